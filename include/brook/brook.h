@@ -1,0 +1,10 @@
+#pragma once
+
+// The whole native API.
+
+#include "brook/array.h"
+#include "brook/error.h"
+#include "brook/math.h"
+#include "brook/raw_op.h"
+#include "brook/tensor.h"
+#include "brook/threads.h"

@@ -1,0 +1,65 @@
+#pragma once
+
+// The one contraction engine: c = alpha * sum(a * b) + beta * c, over strided memory.
+
+#include <complex>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/dtypes.h"
+#include "core/shapes.h"
+
+namespace brook::compute {
+
+// One loop of a contraction, with its stride in elements in each tensor; 0 where the tensor lacks
+// the axis. So `c` == 0 is summed, `b` == 0 is a row of a matrix product, `a` == 0 a column, and
+// the rest are batches. A diagonal is a sum of strides. Strides in `a` and `b` may overlap, as a
+// convolution's do, and may be negative. Distinct unsummed indices must give distinct places in
+// `c`.
+struct ContractionAxis {
+  int64_t extent;
+  int64_t a;
+  int64_t b;
+  int64_t c;
+  bool operator==(const ContractionAxis&) const = default;
+};
+using ContractionAxes = SmallVector<ContractionAxis, 8>;
+
+struct Contraction {
+  DType dtype = DType::kFloat32;  // Of all three tensors: any numeric dtype.
+  ContractionAxes axes;           // In any order. An extent may be 0 or 1.
+  bool conjugate_a = false;
+  bool conjugate_b = false;
+  bool operator==(const Contraction&) const = default;
+};
+
+// What happens to each sum on its way to `c`, in this order.
+struct Epilogue {
+  std::complex<double> alpha = 1;
+  std::complex<double> beta = 0;  // If 0, `c` is not read.
+};
+
+// A strategy and its tables, chosen once from the shapes. Immutable: copies are cheap, and any
+// number of threads may run one plan. Trusts its caller.
+class ContractionPlan {
+ public:
+  ContractionPlan() = default;
+  explicit ContractionPlan(const Contraction& contraction);
+
+  // `c` must not overlap `a` or `b`. The result does not depend on the number of threads.
+  void run(const void* a, const void* b, void* c, const Epilogue& epilogue = {}) const;
+
+  // The strategy and its sizes in one line, for people.
+  std::string describe() const;
+  // The most working memory that `run` takes, with all threads.
+  int64_t scratch_bytes() const;
+
+  class Strategy;
+
+ private:
+  std::shared_ptr<const Strategy> strategy_;
+};
+
+}  // namespace brook::compute

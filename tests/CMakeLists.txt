@@ -1,0 +1,29 @@
+# Each folder that holds a *_test.cc is one program, made of all its .cc files: tests/ops/math gives
+# the target and the test `test_ops_math`. `brook_tests` builds them all.
+
+find_package(GTest REQUIRED)
+
+brook_sources(support_sources ${CMAKE_CURRENT_SOURCE_DIR}/support)
+add_library(brook_test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
+target_include_directories(brook_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(brook_test_support PUBLIC brook_internal GTest::gtest GTest::gtest_main)
+brook_optimize(brook_test_support 0)
+target_precompile_headers(brook_test_support PRIVATE ${BROOK_STANDARD_HEADERS} <gtest/gtest.h>)
+add_custom_target(brook_tests)
+
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
+list(TRANSFORM test_files REPLACE "/[^/]*$" "" OUTPUT_VARIABLE test_folders)
+list(REMOVE_DUPLICATES test_folders)
+foreach(folder IN LISTS test_folders)
+  string(REPLACE "/" "_" name test_${folder})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${name} EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(${name} PRIVATE brook_test_support)
+  brook_optimize(${name} 0)
+  # Compiled like the library that holds the precompiled header, not as a program.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${name} PRIVATE -fPIC)
+  target_precompile_headers(${name} REUSE_FROM brook_test_support)
+  add_dependencies(brook_tests ${name})
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endforeach()
