@@ -1,0 +1,28 @@
+// The planner: from a contraction to the strategy that suits its shape.
+
+#include "compute/contraction/strategy.h"
+
+namespace brook::compute {
+
+ContractionPlan::ContractionPlan(const Contraction& contraction) {
+  Contraction problem = contraction;
+  problem.axes = contraction::simplified(contraction.axes);
+  for (const ContractionAxis& axis : problem.axes) {
+    if (axis.extent == 0 && axis.c != 0) return;
+  }
+  strategy_ = contraction::plan_loops(problem);
+}
+
+void ContractionPlan::run(const void* a, const void* b, void* c, const Epilogue& epilogue) const {
+  if (strategy_) strategy_->run(a, b, c, epilogue);
+}
+
+std::string ContractionPlan::describe() const {
+  return strategy_ ? strategy_->describe() : "empty: no output";
+}
+
+int64_t ContractionPlan::scratch_bytes() const {
+  return strategy_ ? strategy_->scratch_bytes() : 0;
+}
+
+}  // namespace brook::compute

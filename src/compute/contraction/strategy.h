@@ -1,0 +1,31 @@
+#pragma once
+
+// The ways to run a contraction, among which the planner chooses.
+
+#include <memory>
+#include <string>
+
+#include "compute/contraction.h"
+#include "compute/contraction/axes.h"
+
+namespace brook::compute {
+
+class ContractionPlan::Strategy {
+ public:
+  virtual ~Strategy() = default;
+  virtual void run(const void* a, const void* b, void* c, const Epilogue& epilogue) const = 0;
+  // Starts with the strategy's name and a colon.
+  virtual std::string describe() const = 0;
+  virtual int64_t scratch_bytes() const { return 0; }
+};
+
+namespace contraction {
+
+using Strategy = ContractionPlan::Strategy;
+using StrategyPtr = std::shared_ptr<const Strategy>;
+
+// Scalar loops, for any dtype and any axes.
+StrategyPtr plan_loops(const Contraction& problem);
+
+}  // namespace contraction
+}  // namespace brook::compute
