@@ -4,6 +4,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -23,6 +24,7 @@ struct ContractionAxis {
   int64_t a;
   int64_t b;
   int64_t c;
+  int64_t bias = 0;  // In `Epilogue::bias`. Fastest if 1 where `c` is 1, and 0 elsewhere.
   bool operator==(const ContractionAxis&) const = default;
 };
 using ContractionAxes = SmallVector<ContractionAxis, 8>;
@@ -32,6 +34,7 @@ struct Contraction {
   ContractionAxes axes;           // In any order. An extent may be 0 or 1.
   bool conjugate_a = false;
   bool conjugate_b = false;
+  bool constant_b = false;  // Lets the plan ask for `b` to be packed ahead: see `pack_b`.
   bool operator==(const Contraction&) const = default;
 };
 
@@ -39,6 +42,13 @@ struct Contraction {
 struct Epilogue {
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;  // If 0, `c` is not read.
+  // Added, unless null. Both have the contraction's dtype. The residual is laid out as `c` is, and
+  // may be `c` itself.
+  const void* residual = nullptr;
+  const void* bias = nullptr;
+  // Bounds for real floating-point results, which NaN passes through: relu6 is 0 and 6.
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
 };
 
 // A strategy and its tables, chosen once from the shapes. Immutable: copies are cheap, and any
@@ -50,6 +60,11 @@ class ContractionPlan {
 
   // `c` must not overlap `a` or `b`. The result does not depend on the number of threads.
   void run(const void* a, const void* b, void* c, const Epilogue& epilogue = {}) const;
+
+  // If this is not 0, which needs `constant_b`, then `run` takes in place of `b` that many bytes
+  // that `pack_b` of this same plan has filled. They are best aligned to 64.
+  int64_t packed_b_bytes() const;
+  void pack_b(const void* b, void* packed) const;
 
   // The strategy and its sizes in one line, for people.
   std::string describe() const;

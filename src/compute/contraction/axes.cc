@@ -8,7 +8,7 @@ namespace {
 
 bool continues(const Axis& inner, const Axis& outer) {
   return outer.a == inner.a * inner.extent && outer.b == inner.b * inner.extent &&
-         outer.c == inner.c * inner.extent;
+         outer.c == inner.c * inner.extent && outer.bias == inner.bias * inner.extent;
 }
 
 }  // namespace
@@ -34,6 +34,13 @@ Axes simplified(std::span<const Axis> axes) {
     result.push_back(axis);
   }
   return result;
+}
+
+Axis take_first(Axes& axes) {
+  if (axes.empty()) return {1, 0, 0, 0};
+  const Axis first = axes[0];
+  axes.erase(0);
+  return first;
 }
 
 void sort_by(Axes& axes, Side side) {

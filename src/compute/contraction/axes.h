@@ -15,12 +15,18 @@ using Axes = ContractionAxes;
 // Names one of the three tensors, by its stride.
 using Side = int64_t Axis::*;
 
-// A place in each of the three tensors.
+// A place in each tensor.
 struct Offsets {
   int64_t a = 0;
   int64_t b = 0;
   int64_t c = 0;
+  int64_t bias = 0;
 };
+
+inline Offsets moved(const Offsets& at, const Axis& axis, int64_t steps) {
+  return {at.a + steps * axis.a, at.b + steps * axis.b, at.c + steps * axis.c,
+          at.bias + steps * axis.bias};
+}
 
 // The product of the extents.
 int64_t volume(std::span<const Axis> axes);
@@ -30,6 +36,9 @@ Axes simplified(std::span<const Axis> axes);
 
 // Puts the smallest strides in `side` first, and the axes that it lacks last. Stable.
 void sort_by(Axes& axes, Side side);
+
+// Removes the first axis and returns it, or an axis of extent 1 if there is none.
+Axis take_first(Axes& axes);
 
 template <class Predicate>
 Axes select(const Axes& axes, Predicate keep) {
@@ -66,11 +75,7 @@ class Odometer {
   }
 
  private:
-  void move(const Axis& axis, int64_t steps) {
-    at_.a += steps * axis.a;
-    at_.b += steps * axis.b;
-    at_.c += steps * axis.c;
-  }
+  void move(const Axis& axis, int64_t steps) { at_ = moved(at_, axis, steps); }
 
   std::span<const Axis> axes_;
   SmallVector<int64_t, 16> digits_;

@@ -17,6 +17,14 @@ void ContractionPlan::run(const void* a, const void* b, void* c, const Epilogue&
   if (strategy_) strategy_->run(a, b, c, epilogue);
 }
 
+int64_t ContractionPlan::packed_b_bytes() const {
+  return strategy_ ? strategy_->packed_b_bytes() : 0;
+}
+
+void ContractionPlan::pack_b(const void* b, void* packed) const {
+  if (strategy_) strategy_->pack_b(b, packed);
+}
+
 std::string ContractionPlan::describe() const {
   return strategy_ ? strategy_->describe() : "empty: no output";
 }

@@ -17,6 +17,8 @@ class ContractionPlan::Strategy {
   // Starts with the strategy's name and a colon.
   virtual std::string describe() const = 0;
   virtual int64_t scratch_bytes() const { return 0; }
+  virtual int64_t packed_b_bytes() const { return 0; }
+  virtual void pack_b(const void* /*b*/, void* /*packed*/) const {}
 };
 
 namespace contraction {
