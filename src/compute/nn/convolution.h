@@ -1,0 +1,70 @@
+#pragma once
+
+// Convolution in any number of dimensions, and its two gradients. Trusts its caller.
+
+#include <cstdint>
+#include <vector>
+
+#include "compute/contraction.h"
+#include "compute/nn/window.h"
+
+namespace brook::compute {
+
+// The filter's shape is [window..., channels / groups, output_channels]. Each group of output
+// channels sees one group of input channels, so a depthwise convolution has a group per channel.
+struct Convolution {
+  DType dtype = DType::kFloat32;
+  Window window = {};
+  int64_t output_channels = 0;
+  int64_t groups = 1;
+  bool channels_first = false;  // Of the input and the output.
+
+  Shape input_shape() const;
+  Shape filter_shape() const;
+  Shape output_shape() const;
+  bool operator==(const Convolution&) const = default;
+};
+
+// Which of a convolution's three tensors is computed from the other two.
+enum class ConvolutionPass {
+  kOutput,          // From the input and the filter.
+  kInputGradient,   // From the output's gradient and the filter.
+  kFilterGradient,  // From the input and the output's gradient.
+};
+
+// Contractions that read their first operand, padded once if need be, through overlapping strides;
+// no patch is ever copied out. Immutable, so any number of threads may run one plan.
+class ConvolutionPlan {
+ public:
+  ConvolutionPlan(const Convolution& convolution, ConvolutionPass pass);
+
+  // The operands are in the order that ConvolutionPass lists them.
+  Value run(const Value& a, const Value& b) const;
+
+ private:
+  enum class Method { kZeros, kDepthwise, kContractions };
+
+  // A contraction, and where it starts in each tensor, in elements.
+  struct Piece {
+    ContractionPlan plan;
+    int64_t a = 0;
+    int64_t b = 0;
+    int64_t c = 0;
+  };
+
+  void plan_over_input();
+  void plan_input_gradient();
+  Value padded(const Value& a) const;
+  Value run_depthwise(const Value& a, const Value& b) const;
+
+  Convolution convolution_;
+  ConvolutionPass pass_;
+  Method method_ = Method::kContractions;
+  Shape result_shape_;
+  Shape padded_shape_;         // Of the first operand.
+  int64_t padded_offset_ = 0;  // Of its first element, once it is padded.
+  bool leaves_gaps_ = false;   // Whether some of the result is written by no piece.
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace brook::compute

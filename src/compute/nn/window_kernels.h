@@ -1,0 +1,23 @@
+#pragma once
+
+// The vector loops of the window operations that treat each channel apart: pooling and depthwise
+// convolution. Operands are float32 or float64, of one dtype, with channels last and not empty.
+
+#include "compute/nn/window.h"
+
+namespace brook::compute {
+
+// How a window's taps become one number. Padding takes no part, and kMax propagates NaN.
+enum class Fold { kMax, kMean, kWeightedSum };
+
+// The output, of shape `window.output_shape()`. Only kWeightedSum reads `filter`: [taps, channels].
+Value fold_windows(Fold fold, const Window& window, const Value& x, const Value& filter = {});
+
+// The gradient of the input. `operand` is the input for kMax, whose first maximum takes all, and
+// the filter for kWeightedSum.
+Value spread_windows(Fold fold, const Window& window, const Value& dy, const Value& operand = {});
+
+// The gradient of kWeightedSum's filter.
+Value correlate_windows(const Window& window, const Value& x, const Value& dy);
+
+}  // namespace brook::compute

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/op_def.h"
+
+namespace brook::ops {
+
+void register_batch_norm_ops(OpRegistry& registry);
+void register_convolution_ops(OpRegistry& registry);
+void register_patch_ops(OpRegistry& registry);
+void register_average_pool_ops(OpRegistry& registry);
+void register_max_pool_ops(OpRegistry& registry);
+
+}  // namespace brook::ops
