@@ -64,7 +64,8 @@ target_include_directories(brook PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(brook PUBLIC cxx_std_20)
 target_link_libraries(brook PRIVATE ${BROOK_DEPENDENCIES})
-target_link_options(brook PRIVATE LINKER:--gc-sections LINKER:--as-needed
+# nodelete: the thread pool outlives a dlclose.
+target_link_options(brook PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 set_target_properties(brook PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)

@@ -5,6 +5,7 @@
 namespace brook {
 
 void register_builtin_ops(OpRegistry& registry) {
+  ops::register_basic_ops(registry);
   ops::register_math_ops(registry);
   ops::register_array_ops(registry);
   ops::register_state_ops(registry);

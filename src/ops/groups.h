@@ -8,6 +8,7 @@ class OpRegistry;
 
 namespace brook::ops {
 
+void register_basic_ops(OpRegistry& registry);
 void register_math_ops(OpRegistry& registry);
 void register_array_ops(OpRegistry& registry);
 void register_state_ops(OpRegistry& registry);

@@ -1,0 +1,246 @@
+#include "core/allocator.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <mutex>
+
+#include "core/errors.h"
+
+namespace brook {
+namespace {
+
+#if defined(__SANITIZE_ADDRESS__)
+constexpr bool kSanitized = true;
+#elif defined(__has_feature)
+constexpr bool kSanitized = __has_feature(address_sanitizer);
+#else
+constexpr bool kSanitized = false;
+#endif
+
+constexpr size_t kMiB = size_t{1} << 20;
+constexpr size_t kLargestSmall = 16 << 10;     // Up to here each thread keeps its own free blocks,
+constexpr size_t kThreadCacheBytes = 1 * kMiB;  // and this much in all.
+constexpr size_t kSmallestMapped = 128 << 10;  // From here a freed block goes straight to the system.
+constexpr size_t kHugePage = 2 * kMiB;
+constexpr size_t kMostCached = 2048 * kMiB;
+
+// Sizes step by 64 bytes up to 512, then by an eighth of a power of two.
+constexpr int kClassesPerDoubling = 8;
+constexpr int size_class(size_t bytes) {
+  const size_t lines = (bytes - 1) / kAlignment;
+  const int shift = std::max(static_cast<int>(std::bit_width(lines)) - 4, 0);
+  return shift * kClassesPerDoubling + static_cast<int>(lines >> shift);
+}
+constexpr size_t class_bytes(int index) {
+  const int shift = std::max(index / kClassesPerDoubling - 1, 0);
+  return (static_cast<size_t>(index - shift * kClassesPerDoubling + 1) << shift) * kAlignment;
+}
+constexpr int kSmallClasses = size_class(kLargestSmall) + 1;
+constexpr int kClasses = size_class(size_t{1} << 50) + 1;
+static_assert(class_bytes(size_class(1)) == 64 && class_bytes(size_class(1025)) == 1152);
+static_assert(class_bytes(size_class(kLargestSmall)) == kLargestSmall);
+
+// Free blocks of one size, linked through their first bytes. The last freed, and warmest, is first.
+struct FreeList {
+  void push(void* block) {
+    *static_cast<void**>(block) = first;
+    first = block;
+  }
+  void* pop() {
+    void* block = first;
+    first = *static_cast<void**>(block);
+    return block;
+  }
+  void* first = nullptr;
+};
+
+// Huge pages cut the faults of a first touch, and the TLB misses of strided access, 512-fold.
+void* map_aligned_to_huge_page(size_t bytes) {
+  const size_t slack = bytes >= kHugePage ? kHugePage : 0;
+  void* mapped = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  if (slack == 0) return mapped;
+  const size_t skipped = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
+  std::byte* start = static_cast<std::byte*>(mapped) + skipped;
+  if (skipped > 0) munmap(mapped, skipped);
+  munmap(start + bytes, slack - skipped);
+#ifdef MADV_HUGEPAGE
+  madvise(start, bytes, MADV_HUGEPAGE);
+#endif
+  return start;
+}
+
+void* system_allocate(size_t bytes) {
+  return bytes < kSmallestMapped ? std::aligned_alloc(kAlignment, bytes) : map_aligned_to_huge_page(bytes);
+}
+
+void system_free(void* block, size_t bytes) {
+  if (bytes < kSmallestMapped) {
+    std::free(block);
+  } else {
+    munmap(block, bytes);
+  }
+}
+
+// Trivially destructible, so that it can still be read while its thread ends.
+struct ThreadCache {
+  std::array<FreeList, kSmallClasses> lists;
+  size_t room = 0;  // Bytes that may still be kept: none before the first miss, or once closed.
+  bool was_opened = false;
+};
+constinit thread_local ThreadCache thread_cache;
+
+void open_thread_cache() {
+  struct Closer {
+    ~Closer() {
+      for (FreeList& list : thread_cache.lists) {
+        while (list.first != nullptr) std::free(list.pop());
+      }
+      thread_cache.room = 0;
+    }
+  };
+  thread_local const Closer closer;
+  thread_cache.room = kThreadCacheBytes;
+  thread_cache.was_opened = true;
+}
+
+// The larger blocks, shared by all threads. In use and kept together, they stay near the most that
+// was ever in use at once.
+class SharedCache {
+ public:
+  static SharedCache& instance() {
+    static SharedCache* const cache = [] {  // Never destroyed: tensors may outlive main().
+      pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
+                     [] { instance().mutex_.unlock(); });
+      return new SharedCache();
+    }();
+    return *cache;
+  }
+
+  Block allocate(int wanted) {
+    const std::scoped_lock lock(mutex_);
+    // A block of up to twice the size will do.
+    for (int index = wanted; index <= wanted + kClassesPerDoubling && index < kClasses; ++index) {
+      if (lists_[index].first == nullptr) continue;
+      cached_ -= class_bytes(index);
+      return lend(lists_[index].pop(), class_bytes(index));
+    }
+    const size_t bytes = class_bytes(wanted);
+    const size_t peak = std::max(peak_, in_use_ + bytes);
+    shrink_to(peak + peak / 2 + 4 * kMiB - (in_use_ + bytes));
+    void* block = system_allocate(bytes);
+    if (block == nullptr) {
+      shrink_to(0);
+      block = system_allocate(bytes);
+    }
+    return block == nullptr ? Block() : lend(block, bytes);
+  }
+
+  void free(Block block) {
+    const std::scoped_lock lock(mutex_);
+    const int index = size_class(block.bytes);
+    lists_[index].push(block.data);
+    last_use_[index] = ++clock_;
+    in_use_ -= block.bytes;
+    cached_ += block.bytes;
+    shrink_to(kMostCached);
+  }
+
+  void release() {
+    const std::scoped_lock lock(mutex_);
+    shrink_to(0);
+    peak_ = in_use_;
+  }
+
+ private:
+  Block lend(void* data, size_t bytes) {
+    in_use_ += bytes;
+    peak_ = std::max(peak_, in_use_);
+    return {data, bytes};
+  }
+
+  // Drops the sizes that have gone unused the longest.
+  void shrink_to(size_t most) {
+    while (cached_ > most) {
+      int stalest = -1;
+      for (int index = 0; index < kClasses; ++index) {
+        if (lists_[index].first == nullptr) continue;
+        if (stalest < 0 || last_use_[index] < last_use_[stalest]) stalest = index;
+      }
+      while (cached_ > most && lists_[stalest].first != nullptr) {
+        system_free(lists_[stalest].pop(), class_bytes(stalest));
+        cached_ -= class_bytes(stalest);
+      }
+    }
+  }
+
+  std::mutex mutex_;
+  std::array<FreeList, kClasses> lists_;
+  std::array<uint64_t, kClasses> last_use_ = {};
+  uint64_t clock_ = 0;
+  size_t in_use_ = 0;
+  size_t cached_ = 0;
+  size_t peak_ = 0;
+};
+
+// The system may promise more than this, and then kill the process that uses it.
+size_t physical_memory() {
+  static const size_t bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return bytes;
+}
+
+Block allocate_slowly(size_t bytes) {
+  Block block;
+  if (bytes > physical_memory()) {
+    throw resource_exhausted("cannot allocate {} bytes: this machine has {}", bytes, physical_memory());
+  }
+  if (kSanitized) {  // Exact sizes and no reuse, so that the sanitizer sees every fault.
+    if (posix_memalign(&block.data, kAlignment, bytes) == 0) block.bytes = bytes;
+  } else if (bytes <= kLargestSmall) {
+    if (!thread_cache.was_opened) open_thread_cache();
+    block.bytes = class_bytes(size_class(bytes));
+    block.data = system_allocate(block.bytes);
+  } else {
+    block = SharedCache::instance().allocate(size_class(bytes));
+  }
+  if (block.data == nullptr) throw resource_exhausted("out of memory: cannot allocate {} bytes", bytes);
+  return block;
+}
+
+}  // namespace
+
+Block allocate_block(size_t bytes) {
+  bytes = std::max(bytes, size_t{1});
+  if (bytes <= kLargestSmall) {
+    const int index = size_class(bytes);
+    ThreadCache& cache = thread_cache;
+    if (cache.lists[index].first != nullptr) {
+      cache.room += class_bytes(index);
+      return {cache.lists[index].pop(), class_bytes(index)};
+    }
+  }
+  return allocate_slowly(bytes);
+}
+
+void free_block(Block block) noexcept {
+  if (block.data == nullptr) return;
+  if (!kSanitized && block.bytes > kLargestSmall) {
+    SharedCache::instance().free(block);
+  } else if (ThreadCache& cache = thread_cache; cache.room >= block.bytes) {
+    cache.room -= block.bytes;
+    cache.lists[size_class(block.bytes)].push(block.data);
+  } else {
+    std::free(block.data);
+  }
+}
+
+void release_cached_blocks() noexcept { SharedCache::instance().release(); }
+
+}  // namespace brook
