@@ -25,9 +25,10 @@ constexpr bool kSanitized = false;
 #endif
 
 constexpr size_t kMiB = size_t{1} << 20;
-constexpr size_t kLargestSmall = 16 << 10;     // Up to here each thread keeps its own free blocks,
+constexpr size_t kLargestSmall = 16 << 10;      // Up to here each thread keeps its own free blocks,
 constexpr size_t kThreadCacheBytes = 1 * kMiB;  // and this much in all.
-constexpr size_t kSmallestMapped = 128 << 10;  // From here a freed block goes straight to the system.
+constexpr size_t kSmallestMapped = 128
+                                   << 10;  // From here a freed block goes straight to the system.
 constexpr size_t kHugePage = 2 * kMiB;
 constexpr size_t kMostCached = 2048 * kMiB;
 
@@ -64,7 +65,8 @@ struct FreeList {
 // Huge pages cut the faults of a first touch, and the TLB misses of strided access, 512-fold.
 void* map_aligned_to_huge_page(size_t bytes) {
   const size_t slack = bytes >= kHugePage ? kHugePage : 0;
-  void* mapped = mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapped =
+      mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
   if (slack == 0) return mapped;
   const size_t skipped = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
@@ -78,7 +80,8 @@ void* map_aligned_to_huge_page(size_t bytes) {
 }
 
 void* system_allocate(size_t bytes) {
-  return bytes < kSmallestMapped ? std::aligned_alloc(kAlignment, bytes) : map_aligned_to_huge_page(bytes);
+  return bytes < kSmallestMapped ? std::aligned_alloc(kAlignment, bytes)
+                                 : map_aligned_to_huge_page(bytes);
 }
 
 void system_free(void* block, size_t bytes) {
@@ -199,7 +202,8 @@ size_t physical_memory() {
 Block allocate_slowly(size_t bytes) {
   Block block;
   if (bytes > physical_memory()) {
-    throw resource_exhausted("cannot allocate {} bytes: this machine has {}", bytes, physical_memory());
+    throw resource_exhausted("cannot allocate {} bytes: this machine has {}", bytes,
+                             physical_memory());
   }
   if (kSanitized) {  // Exact sizes and no reuse, so that the sanitizer sees every fault.
     if (posix_memalign(&block.data, kAlignment, bytes) == 0) block.bytes = bytes;
@@ -210,7 +214,8 @@ Block allocate_slowly(size_t bytes) {
   } else {
     block = SharedCache::instance().allocate(size_class(bytes));
   }
-  if (block.data == nullptr) throw resource_exhausted("out of memory: cannot allocate {} bytes", bytes);
+  if (block.data == nullptr)
+    throw resource_exhausted("out of memory: cannot allocate {} bytes", bytes);
   return block;
 }
 

@@ -17,13 +17,37 @@ struct DTypeInfo {
 
 // By TensorFlow's number.
 constexpr std::array<DTypeInfo, 31> kDTypes = {{
-    {"unknown", 0}, {"float32", 4}, {"float64", 8}, {"int32", 4}, {"uint8", 1}, {"int16", 2},
-    {"int8", 1}, {"string", sizeof(std::string)}, {"complex64", 8}, {"int64", 8}, {"bool", 1},
-    {"qint8", 0}, {"quint8", 0}, {"qint32", 0}, {"bfloat16", 2}, {"qint16", 0}, {"quint16", 0},
-    {"uint16", 2}, {"complex128", 16}, {"float16", 2}, {"resource", sizeof(Handle)},
-    {"variant", sizeof(Handle)}, {"uint32", 4}, {"uint64", 8}, {"float8_e5m2", 0},
-    {"float8_e4m3fn", 0}, {"float8_e4m3fnuz", 0}, {"float8_e4m3b11fnuz", 0}, {"float8_e5m2fnuz", 0},
-    {"int4", 0}, {"uint4", 0},
+    {"unknown", 0},
+    {"float32", 4},
+    {"float64", 8},
+    {"int32", 4},
+    {"uint8", 1},
+    {"int16", 2},
+    {"int8", 1},
+    {"string", sizeof(std::string)},
+    {"complex64", 8},
+    {"int64", 8},
+    {"bool", 1},
+    {"qint8", 0},
+    {"quint8", 0},
+    {"qint32", 0},
+    {"bfloat16", 2},
+    {"qint16", 0},
+    {"quint16", 0},
+    {"uint16", 2},
+    {"complex128", 16},
+    {"float16", 2},
+    {"resource", sizeof(Handle)},
+    {"variant", sizeof(Handle)},
+    {"uint32", 4},
+    {"uint64", 8},
+    {"float8_e5m2", 0},
+    {"float8_e4m3fn", 0},
+    {"float8_e4m3fnuz", 0},
+    {"float8_e4m3b11fnuz", 0},
+    {"float8_e5m2fnuz", 0},
+    {"int4", 0},
+    {"uint4", 0},
 }};
 
 const DTypeInfo& info(DType dtype) {
@@ -62,7 +86,9 @@ std::optional<DType> dtype_from_name(std::string_view name) {
   return std::nullopt;
 }
 
-void throw_unsupported_dtype(DType dtype) { throw unimplemented("dtype {} is not supported here", dtype); }
+void throw_unsupported_dtype(DType dtype) {
+  throw unimplemented("dtype {} is not supported here", dtype);
+}
 
 void copy_elements(DType dtype, void* to, const void* from, int64_t count) {
   if (count <= 0) return;
@@ -86,11 +112,20 @@ void fill_elements(DType dtype, void* to, const void* from, int64_t count) {
     return;
   }
   switch (dtype_size(dtype)) {
-    case 1: std::memset(to, *static_cast<const uint8_t*>(from), count); break;
-    case 2: fill_as<uint16_t>(to, from, count); break;
-    case 4: fill_as<uint32_t>(to, from, count); break;
-    case 8: fill_as<uint64_t>(to, from, count); break;
-    default: fill_as<std::array<uint64_t, 2>>(to, from, count);
+    case 1:
+      std::memset(to, *static_cast<const uint8_t*>(from), count);
+      break;
+    case 2:
+      fill_as<uint16_t>(to, from, count);
+      break;
+    case 4:
+      fill_as<uint32_t>(to, from, count);
+      break;
+    case 8:
+      fill_as<uint64_t>(to, from, count);
+      break;
+    default:
+      fill_as<std::array<uint64_t, 2>>(to, from, count);
   }
 }
 

@@ -38,9 +38,10 @@ bool is_users(const std::source_location& location) {
 
 std::string_view status_code_name(StatusCode code) {
   static constexpr std::array<std::string_view, 17> kNames = {
-      "OK", "Cancelled", "Unknown", "InvalidArgument", "DeadlineExceeded", "NotFound",
-      "AlreadyExists", "PermissionDenied", "ResourceExhausted", "FailedPrecondition", "Aborted",
-      "OutOfRange", "Unimplemented", "Internal", "Unavailable", "DataLoss", "Unauthenticated"};
+      "OK",       "Cancelled",      "Unknown",          "InvalidArgument",   "DeadlineExceeded",
+      "NotFound", "AlreadyExists",  "PermissionDenied", "ResourceExhausted", "FailedPrecondition",
+      "Aborted",  "OutOfRange",     "Unimplemented",    "Internal",          "Unavailable",
+      "DataLoss", "Unauthenticated"};
   const auto index = static_cast<size_t>(code);
   return index < kNames.size() ? kNames[index] : "Unknown";
 }
@@ -61,11 +62,13 @@ const char* Error::what() const noexcept { return text_.c_str(); }
 
 void Error::add_context(std::string_view line) { text_.append("\n  ").append(line); }
 
-void Error::add_node(std::string_view name, std::string_view op, const std::source_location& location) {
+void Error::add_node(std::string_view name, std::string_view op,
+                     const std::source_location& location) {
   std::string line = name.empty() ? format("in op {}", printable(op))
                                   : format("in node '{}' ({})", printable(name), printable(op));
   if (is_users(location)) {
-    line += format(", {} at {}:{}", name.empty() ? "called" : "created", location.file_name(), location.line());
+    line += format(", {} at {}:{}", name.empty() ? "called" : "created", location.file_name(),
+                   location.line());
     if (location_.line() == 0) location_ = location;
   }
   if (node_.empty()) node_ = name;
@@ -82,9 +85,15 @@ void FormatArg::append(std::string& out, DType value) {
     out += format(" (dtype {})", static_cast<int>(value));
   }
 }
-void FormatArg::append(std::string& out, std::span<const int64_t> values) { append_list(out, values); }
-void FormatArg::append(std::string& out, std::span<const DType> values) { append_list(out, values); }
-void FormatArg::append(std::string& out, std::span<const std::string> values) { append_list(out, values); }
+void FormatArg::append(std::string& out, std::span<const int64_t> values) {
+  append_list(out, values);
+}
+void FormatArg::append(std::string& out, std::span<const DType> values) {
+  append_list(out, values);
+}
+void FormatArg::append(std::string& out, std::span<const std::string> values) {
+  append_list(out, values);
+}
 
 std::string format_list(std::string_view pattern, std::initializer_list<FormatArg> args) {
   std::string out;

@@ -126,7 +126,8 @@ class Pool {
     } catch (...) {
       const std::scoped_lock lock(mutex_);
       if (!error_) error_ = std::current_exception();
-      for (int t = 0; t < threads_; ++t) shares_[t].next.store(shares_[t].end, std::memory_order_relaxed);
+      for (int t = 0; t < threads_; ++t)
+        shares_[t].next.store(shares_[t].end, std::memory_order_relaxed);
     }
   }
 
@@ -212,7 +213,9 @@ void parallel_ranges(int64_t count, double cycles_each, FunctionRef<void(int64_t
     if (count > 0) body(0, count);
     return;
   }
-  const auto start = [&](int64_t range) { return count / ranges * range + std::min(range, count % ranges); };
+  const auto start = [&](int64_t range) {
+    return count / ranges * range + std::min(range, count % ranges);
+  };
   parallel_tasks(ranges, [&](int64_t range, int) { body(start(range), start(range + 1)); });
 }
 

@@ -28,7 +28,9 @@ bool PartialShape::is_fully_known() const {
   return has_rank_ && std::ranges::find(dims_, kUnknown) == dims_.end();
 }
 
-int64_t PartialShape::num_elements() const { return is_fully_known() ? dims_.num_elements() : kUnknown; }
+int64_t PartialShape::num_elements() const {
+  return is_fully_known() ? dims_.num_elements() : kUnknown;
+}
 
 bool PartialShape::is_compatible_with(const PartialShape& other) const {
   if (!has_rank_ || !other.has_rank_) return true;
@@ -38,7 +40,8 @@ bool PartialShape::is_compatible_with(const PartialShape& other) const {
 }
 
 PartialShape PartialShape::merged_with(const PartialShape& other) const {
-  if (!is_compatible_with(other)) throw invalid_argument("shapes {} and {} must be equal", *this, other);
+  if (!is_compatible_with(other))
+    throw invalid_argument("shapes {} and {} must be equal", *this, other);
   if (!has_rank_) return other;
   PartialShape merged = *this;
   for (int i = 0; i < other.rank(); ++i) merged.dims_[i] = merge_dims(dims_[i], other.dims_[i]);

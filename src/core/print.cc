@@ -45,7 +45,8 @@ std::string element_to_string(const Value& value, int64_t index) {
     if constexpr (is_half(kDTypeOf<T>)) {
       return shortest_digits(element);
     } else if constexpr (is_complex(kDTypeOf<T>)) {
-      return format("{}{}{}j", element.real(), std::signbit(element.imag()) ? "" : "+", element.imag());
+      return format("{}{}{}j", element.real(), std::signbit(element.imag()) ? "" : "+",
+                    element.imag());
     } else {
       return format("{}", element);
     }
@@ -85,7 +86,8 @@ std::string printable(std::string_view text) {
   while (!text.empty()) {
     const Utf8Char c = first_utf8_char(text);
     const bool is_control = c.code < 0x20 || (c.code >= 0x7f && c.code < 0xa0);
-    const bool reorders_text = (c.code >= 0x202a && c.code <= 0x202e) || (c.code >= 0x2066 && c.code <= 0x2069);
+    const bool reorders_text =
+        (c.code >= 0x202a && c.code <= 0x202e) || (c.code >= 0x2066 && c.code <= 0x2069);
     const std::string_view bytes = text.substr(0, std::max(c.bytes, 1));
     text.remove_prefix(bytes.size());
     if (!is_control && !reorders_text) {

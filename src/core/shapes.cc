@@ -105,7 +105,8 @@ int64_t checked_add(int64_t a, int64_t b) {
 
 int64_t checked_multiply(int64_t a, int64_t b) {
   int64_t result = 0;
-  if (__builtin_mul_overflow(a, b, &result)) throw invalid_argument("{} * {} overflows 64 bits", a, b);
+  if (__builtin_mul_overflow(a, b, &result))
+    throw invalid_argument("{} * {} overflows 64 bits", a, b);
   return result;
 }
 

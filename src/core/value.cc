@@ -46,7 +46,8 @@ int64_t checked_byte_size(DType dtype, const Shape& shape, int64_t count) {
 
 }  // namespace
 
-Value::Value(DType dtype, const Shape& shape) : size_(shape.num_elements()), dtype_(dtype), shape_(shape) {
+Value::Value(DType dtype, const Shape& shape)
+    : size_(shape.num_elements()), dtype_(dtype), shape_(shape) {
   const int64_t bytes = checked_byte_size(dtype, shape, size_);
   try {
     buffer_ = Buffer::create(bytes);
@@ -65,7 +66,11 @@ Value::Value(DType dtype, const Shape& shape) : size_(shape.num_elements()), dty
 }
 
 Value::Value(const Value& other)
-    : buffer_(other.buffer_), data_(other.data_), size_(other.size_), dtype_(other.dtype_), shape_(other.shape_) {
+    : buffer_(other.buffer_),
+      data_(other.data_),
+      size_(other.size_),
+      dtype_(other.dtype_),
+      shape_(other.shape_) {
   if (buffer_ != nullptr) buffer_->owners.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -118,7 +123,8 @@ Value Value::copy_of(DType dtype, const Shape& shape, const void* data) {
   return value;
 }
 
-Value Value::borrow(DType dtype, const Shape& shape, const void* data, std::shared_ptr<const void> owner) {
+Value Value::borrow(DType dtype, const Shape& shape, const void* data,
+                    std::shared_ptr<const void> owner) {
   Value value;
   value.size_ = shape.num_elements();
   checked_byte_size(dtype, shape, value.size_);
@@ -178,7 +184,8 @@ double Value::double_at(int64_t index) const {
 }
 
 Dims Value::to_dims() const {
-  if (size_ > (1 << 28)) throw invalid_argument("{} is too long for a list of sizes or axes", *this);
+  if (size_ > (1 << 28))
+    throw invalid_argument("{} is too long for a list of sizes or axes", *this);
   Dims dims(static_cast<int>(size_), 0);
   for (int i = 0; i < dims.size(); ++i) dims[i] = int_at(i);
   return dims;
@@ -190,15 +197,17 @@ Object* Value::first_object() const {
 
 void Value::throw_wrong_object(std::string_view expected) const {
   if (const Object* found = first_object()) {
-    throw invalid_argument("expected the handle of a {}, got that of a {}", expected, found->kind());
+    throw invalid_argument("expected the handle of a {}, got that of a {}", expected,
+                           found->kind());
   }
-  throw invalid_argument("expected the handle of a {}, got a {} tensor that holds none", expected, *this);
+  throw invalid_argument("expected the handle of a {}, got a {} tensor that holds none", expected,
+                         *this);
 }
 
 Value Value::reshaped(const Shape& shape) const {
   if (shape.num_elements() != size_) {
-    throw invalid_argument("cannot reshape {} ({} elements) to {} ({} elements)", shape_, size_, shape,
-                           shape.num_elements());
+    throw invalid_argument("cannot reshape {} ({} elements) to {} ({} elements)", shape_, size_,
+                           shape, shape.num_elements());
   }
   Value value = *this;
   value.shape_ = shape;
@@ -222,7 +231,8 @@ Value Value::bitcast(DType dtype, const Shape& shape) const {
 Value Value::clone() const { return copy_of(dtype_, shape_, data_); }
 
 bool Value::is_unique() const {
-  return buffer_ != nullptr && !buffer_->is_borrowed && buffer_->owners.load(std::memory_order_acquire) == 1;
+  return buffer_ != nullptr && !buffer_->is_borrowed &&
+         buffer_->owners.load(std::memory_order_acquire) == 1;
 }
 
 void Value::make_unique() {
@@ -233,11 +243,14 @@ bool Value::is_identical_to(const Value& other) const {
   if (!defined() || !other.defined()) return defined() == other.defined();
   if (dtype_ != other.dtype_ || shape_ != other.shape_) return false;
   if (data_ == other.data_) return true;
-  if (dtype_ == DType::kString) return std::ranges::equal(elements<std::string>(), other.elements<std::string>());
+  if (dtype_ == DType::kString)
+    return std::ranges::equal(elements<std::string>(), other.elements<std::string>());
   if (is_handle(dtype_)) return std::ranges::equal(elements<Handle>(), other.elements<Handle>());
   return std::memcmp(data_, other.data_, byte_size()) == 0;
 }
 
-std::string Value::to_string() const { return defined() ? format("{}{}", dtype_, shape_) : "no value"; }
+std::string Value::to_string() const {
+  return defined() ? format("{}{}", dtype_, shape_) : "no value";
+}
 
 }  // namespace brook

@@ -12,8 +12,8 @@
 namespace brook {
 namespace {
 
-// The dtype for a type attr that only literals give: the widest that they have by themselves, unless
-// the op does not allow it.
+// The dtype for a type attr that only literals give: the widest that they have by themselves,
+// unless the op does not allow it.
 DType dtype_for_literals(const AttrDef& attr, DType own) {
   const std::vector<DType>& allowed = attr.allowed_types;
   if (allowed.empty() || std::ranges::find(allowed, own) != allowed.end()) return own;
@@ -41,12 +41,14 @@ void infer_from_literals(const OpDef& def, const Operands& operands, Attrs& attr
     for (int i = first; i < next; ++i) {
       const DType own = operands[i].tensor().dtype();
       const AttrValue* so_far = found.find(arg.type_attr);
-      if (so_far == nullptr || is_floating(own) || (own == DType::kInt64 && !is_floating(so_far->as_type()))) {
+      if (so_far == nullptr || is_floating(own) ||
+          (own == DType::kInt64 && !is_floating(so_far->as_type()))) {
         found.set(arg.type_attr, own);
       }
     }
   }
-  for (const auto& [name, own] : found) attrs.set(name, dtype_for_literals(*def.find_attr(name), own.as_type()));
+  for (const auto& [name, own] : found)
+    attrs.set(name, dtype_for_literals(*def.find_attr(name), own.as_type()));
 }
 
 // Completes `attrs`, and returns the inputs with each literal in the dtype that the op needs.
@@ -56,7 +58,8 @@ std::vector<Tensor> bind(const OpDef& def, const Operands& operands, Attrs& attr
     dtypes.push_back(operand.is_literal() ? DType::kInvalid : operand.tensor().dtype());
   }
   infer_attrs(def, dtypes, attrs);
-  if (std::ranges::any_of(operands, &Operand::is_literal)) infer_from_literals(def, operands, attrs);
+  if (std::ranges::any_of(operands, &Operand::is_literal))
+    infer_from_literals(def, operands, attrs);
   complete_attrs(def, attrs);
 
   const ArgTypes wanted = arg_types(def.inputs, attrs);
@@ -64,7 +67,8 @@ std::vector<Tensor> bind(const OpDef& def, const Operands& operands, Attrs& attr
   inputs.reserve(operands.size());
   ArgTypes given;
   for (int i = 0; i < operands.size(); ++i) {
-    const Tensor& input = inputs.emplace_back(operands[i].tensor(i < wanted.size() ? wanted[i].dtype : DType::kInvalid));
+    const Tensor& input = inputs.emplace_back(
+        operands[i].tensor(i < wanted.size() ? wanted[i].dtype : DType::kInvalid));
     given.push_back({input.dtype(), input.is_symbolic() && output_of(input).is_ref()});
   }
   check_inputs(def, attrs, given);
@@ -94,7 +98,8 @@ std::vector<Tensor> add_node(Trace& trace, NodeSpec spec, std::span<const Tensor
 
 std::vector<Tensor> apply_op(std::string_view op, const Operands& inputs, const Attrs& attrs) {
   const OpDef& def = op_registry().at(op);
-  const std::source_location location = inputs.size() > 0 ? inputs[0].location() : std::source_location();
+  const std::source_location location =
+      inputs.size() > 0 ? inputs[0].location() : std::source_location();
   Trace* const trace = Trace::current();
   Attrs complete = attrs;
   std::vector<Tensor> tensors;
@@ -107,7 +112,8 @@ std::vector<Tensor> apply_op(std::string_view op, const Operands& inputs, const 
     error.add_node("", op, location);
     throw error;
   }
-  if (trace != nullptr) outputs = add_node(*trace, {.op = def.name, .attrs = complete, .location = location}, tensors);
+  if (trace != nullptr)
+    outputs = add_node(*trace, {.op = def.name, .attrs = complete, .location = location}, tensors);
   for (Recorder* recorder : active_recorders()) recorder->record(def, complete, tensors, outputs);
   return outputs;
 }

@@ -26,13 +26,15 @@ struct AttrValue::Rep {
       static const T empty = {};
       return empty;
     }
-    throw invalid_argument("expected an attr of kind {}, got {} ({})", attr_kind_name(kind, is_list),
+    throw invalid_argument("expected an attr of kind {}, got {} ({})",
+                           attr_kind_name(kind, is_list),
                            attr_kind_name(self.kind(), self.is_list()), self);
   }
 
   std::variant<int64_t, float, bool, std::string, DType, PartialShape, Tensor, Function,
-               std::vector<int64_t>, std::vector<float>, std::vector<bool>, std::vector<std::string>,
-               std::vector<DType>, std::vector<PartialShape>, std::vector<Tensor>, std::vector<Function>>
+               std::vector<int64_t>, std::vector<float>, std::vector<bool>,
+               std::vector<std::string>, std::vector<DType>, std::vector<PartialShape>,
+               std::vector<Tensor>, std::vector<Function>>
       value;
 };
 
@@ -71,9 +73,11 @@ size_t hash_of(const Tensor& tensor) {
   const Value& value = value_of(tensor);
   size_t hash = mix(hash_of(PartialShape(value.shape())), hash_of(value.dtype()));
   if (is_trivial(value.dtype())) {
-    return mix(hash, hash_of(std::string_view(value.data<char>(), std::min<int64_t>(value.byte_size(), 256))));
+    return mix(hash, hash_of(std::string_view(value.data<char>(),
+                                              std::min<int64_t>(value.byte_size(), 256))));
   }
-  if (value.dtype() == DType::kString && value.size() > 0) hash = mix(hash, hash_of(*value.data<std::string>()));
+  if (value.dtype() == DType::kString && value.size() > 0)
+    hash = mix(hash, hash_of(*value.data<std::string>()));
   return hash;
 }
 template <class T>
@@ -89,7 +93,9 @@ std::string text_of(const T& value) {
 }
 std::string text_of(const std::string& text) { return "'" + printable(text) + "'"; }
 std::string text_of(const Tensor& tensor) { return value_of(tensor).to_string(); }
-std::string text_of(const AttrValue::Function& function) { return function ? printable(function->name()) : "null"; }
+std::string text_of(const AttrValue::Function& function) {
+  return function ? printable(function->name()) : "null";
+}
 template <class T>
 std::string text_of(const std::vector<T>& items) {
   std::string text;
@@ -123,7 +129,8 @@ AttrValue::AttrValue(std::vector<DType> values) : rep_(Rep::of(std::move(values)
 AttrValue::AttrValue(std::vector<PartialShape> values) : rep_(Rep::of(std::move(values))) {}
 AttrValue::AttrValue(std::vector<Tensor> values) : rep_(Rep::of(std::move(values))) {}
 AttrValue::AttrValue(std::vector<Function> values) : rep_(Rep::of(std::move(values))) {}
-AttrValue::AttrValue(std::initializer_list<int64_t> values) : AttrValue(std::vector<int64_t>(values)) {}
+AttrValue::AttrValue(std::initializer_list<int64_t> values)
+    : AttrValue(std::vector<int64_t>(values)) {}
 AttrValue::AttrValue(const AttrValue&) noexcept = default;
 AttrValue::AttrValue(AttrValue&&) noexcept = default;
 AttrValue& AttrValue::operator=(const AttrValue&) noexcept = default;
@@ -143,10 +150,10 @@ int AttrValue::size() const {
       rep_->value);
 }
 
-#define BROOK_ACCESSORS(name, Result, T, kind)                                         \
+#define BROOK_ACCESSORS(name, Result, T, kind)                                          \
   Result AttrValue::as_##name() const { return rep_->as<T>(*this, Kind::kind, false); } \
-  const std::vector<T>& AttrValue::as_##name##s() const {                              \
-    return rep_->as<std::vector<T>>(*this, Kind::kind, true);                          \
+  const std::vector<T>& AttrValue::as_##name##s() const {                               \
+    return rep_->as<std::vector<T>>(*this, Kind::kind, true);                           \
   }
 BROOK_ACCESSORS(int, int64_t, int64_t, kInt)
 BROOK_ACCESSORS(float, float, float, kFloat)
@@ -165,8 +172,9 @@ std::string AttrValue::to_string() const {
 bool AttrValue::operator==(const AttrValue& other) const {
   if (rep_ == other.rep_) return true;
   if (rep_->value.index() != other.rep_->value.index()) return size() == 0 && other.size() == 0;
-  return std::visit([&]<class T>(const T& held) { return same(held, *std::get_if<T>(&other.rep_->value)); },
-                    rep_->value);
+  return std::visit(
+      [&]<class T>(const T& held) { return same(held, *std::get_if<T>(&other.rep_->value)); },
+      rep_->value);
 }
 
 size_t AttrValue::hash() const {

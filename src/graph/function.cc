@@ -19,7 +19,8 @@ struct Derived final : Object {
 
 }  // namespace
 
-GraphFunction::GraphFunction(std::string name, FunctionBody body) : name_(std::move(name)), body_(std::move(body)) {}
+GraphFunction::GraphFunction(std::string name, FunctionBody body)
+    : name_(std::move(name)), body_(std::move(body)) {}
 
 GraphFunction::GraphFunction(std::string name, std::function<FunctionBody()> load)
     : name_(std::move(name)), load_(std::move(load)) {}
@@ -54,15 +55,19 @@ bool GraphFunction::is_stateful() const {
       ~Deeper() { --depth; }
     } const deeper;
     if (depth > kDeepestCalls) {
-      throw invalid_argument("calls are nested more than {} deep, at function '{}'", kDeepestCalls, printable(name_));
+      throw invalid_argument("calls are nested more than {} deep, at function '{}'", kDeepestCalls,
+                             printable(name_));
     }
-    is_stateful_ = std::ranges::any_of(body().graph->nodes(), [](Node* node) { return brook::is_stateful(*node); });
+    is_stateful_ = std::ranges::any_of(body().graph->nodes(),
+                                       [](Node* node) { return brook::is_stateful(*node); });
   }
   return *is_stateful_;
 }
 
-std::shared_ptr<void> GraphFunction::derived(const std::string& key, FunctionRef<std::shared_ptr<void>()> make) const {
-  const Handle held = derived_.find_or_create(key, [&]() -> Handle { return std::make_shared<Derived>(make()); });
+std::shared_ptr<void> GraphFunction::derived(const std::string& key,
+                                             FunctionRef<std::shared_ptr<void>()> make) const {
+  const Handle held =
+      derived_.find_or_create(key, [&]() -> Handle { return std::make_shared<Derived>(make()); });
   return static_cast<const Derived&>(*held).value;
 }
 
@@ -85,7 +90,8 @@ bool is_stateful(const Node& node) {
   if (node.def().has_kernel()) return !node.def().is_pure();
   const std::vector<FunctionPtr> functions = called_functions(node.attrs());
   if (functions.empty()) return !node.def().is_pure();
-  return std::ranges::any_of(functions, [](const FunctionPtr& function) { return function->is_stateful(); });
+  return std::ranges::any_of(functions,
+                             [](const FunctionPtr& function) { return function->is_stateful(); });
 }
 
 }  // namespace brook

@@ -21,9 +21,11 @@ void check_source(const Graph& graph, const Output& source) {
   if (&source.node->graph() != &graph) {
     throw invalid_argument("input '{}' belongs to another graph", printable(source.to_string()));
   }
-  if (source.index < 0 || (source.node->fault() == nullptr && source.index >= source.node->num_outputs())) {
-    throw out_of_range("there is no tensor '{}': that node ({}) has {} outputs", printable(source.to_string()),
-                       source.node->op(), source.node->num_outputs());
+  if (source.index < 0 ||
+      (source.node->fault() == nullptr && source.index >= source.node->num_outputs())) {
+    throw out_of_range("there is no tensor '{}': that node ({}) has {} outputs",
+                       printable(source.to_string()), source.node->op(),
+                       source.node->num_outputs());
   }
 }
 
@@ -37,7 +39,8 @@ ArgTypes types_of(const Graph& graph, std::span<const Output> inputs) {
 }
 
 // Completes `attrs`, checks the inputs, and returns the types of the outputs.
-ArgTypes match_signature(const Graph& graph, const OpDef& def, std::span<const Output> inputs, Attrs& attrs) {
+ArgTypes match_signature(const Graph& graph, const OpDef& def, std::span<const Output> inputs,
+                         Attrs& attrs) {
   const ArgTypes types = types_of(graph, inputs);
   SmallVector<DType, 8> dtypes;
   for (const ArgType& type : types) dtypes.push_back(type.dtype);
@@ -49,7 +52,9 @@ ArgTypes match_signature(const Graph& graph, const OpDef& def, std::span<const O
 
 }  // namespace
 
-DType Output::dtype() const { return node->fault_ ? DType::kInvalid : node->output_types_[index].dtype; }
+DType Output::dtype() const {
+  return node->fault_ ? DType::kInvalid : node->output_types_[index].dtype;
+}
 bool Output::is_ref() const { return !node->fault_ && node->output_types_[index].is_ref; }
 std::string Output::to_string() const { return format("{}:{}", node->name(), index); }
 
@@ -68,7 +73,8 @@ struct Graph::Storage {
   std::vector<Node*> nodes;
   std::unordered_map<std::string_view, Node*> by_name;
   NameTable names;
-  size_t nodes_in_names = 0;  // The table is filled on demand: a graph that is only run never needs it.
+  size_t nodes_in_names =
+      0;  // The table is filled on demand: a graph that is only run never needs it.
   std::map<std::string, FunctionPtr, std::less<>> functions;
 };
 
@@ -80,7 +86,8 @@ Node& Graph::insert(std::unique_ptr<Node> node) {
   if (find(node->name()) != nullptr) throw invalid_argument("another node has the same name");
   for (Node* source : node->control_inputs()) {
     if (&source->graph() != this) {
-      throw invalid_argument("control input '{}' belongs to another graph", printable(source->name()));
+      throw invalid_argument("control input '{}' belongs to another graph",
+                             printable(source->name()));
     }
   }
   Node& added = *storage_->owned.emplace_back(std::move(node));
@@ -170,7 +177,8 @@ Output Graph::output(std::string_view name) const {
     if (failure == std::errc() && end == name.end()) node_name = name.substr(0, colon);
   }
   output.node = find(node_name);
-  if (output.node == nullptr) throw not_found("the graph has no node named '{}'", printable(node_name));
+  if (output.node == nullptr)
+    throw not_found("the graph has no node named '{}'", printable(node_name));
   check_source(*this, output);
   return output;
 }
@@ -204,7 +212,8 @@ std::vector<Node*> topological_order(std::span<Node* const> roots) {
   std::vector<Mark> marks(roots[0]->graph().nodes().size(), Mark::kNew);
   std::vector<Node*> order;
   std::vector<Node*> starts(roots.begin(), roots.end());
-  std::vector<std::pair<Node*, size_t>> path;  // Each node with the number of edges followed so far.
+  std::vector<std::pair<Node*, size_t>>
+      path;  // Each node with the number of edges followed so far.
   const auto visit = [&](Node* node) {
     if (marks[node->id()] == Mark::kOpen) {
       Error error = invalid_argument("the graph has a cycle that is not a loop");
@@ -227,7 +236,8 @@ std::vector<Node*> topological_order(std::span<Node* const> roots) {
         path.pop_back();
         continue;
       }
-      Node* source = edge < data_edges ? node->inputs()[edge].node : node->control_inputs()[edge - data_edges];
+      Node* source =
+          edge < data_edges ? node->inputs()[edge].node : node->control_inputs()[edge - data_edges];
       if (source == nullptr) continue;
       if (source->op().ends_with("NextIteration")) {
         starts.push_back(source);

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "brook/error.h"
 #include "graph/op_def.h"
 #include "graph/signature.h"
 #include "graph/tensor_type.h"

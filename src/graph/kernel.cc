@@ -8,13 +8,16 @@ Value KernelContext::take_input(int i) {
   return slots_[input.slot];
 }
 
-void KernelContext::set_output(int i, Value value) { slots_[binding_.outputs[i].slot] = std::move(value); }
+void KernelContext::set_output(int i, Value value) {
+  slots_[binding_.outputs[i].slot] = std::move(value);
+}
 
 Value& KernelContext::allocate_output(int i, const Shape& shape) {
   return slots_[binding_.outputs[i].slot] = Value(output_dtype(i), shape);
 }
 
-Value& KernelContext::reuse_input_or_allocate(std::initializer_list<int> inputs, int output, const Shape& shape) {
+Value& KernelContext::reuse_input_or_allocate(std::initializer_list<int> inputs, int output,
+                                              const Shape& shape) {
   for (const int i : inputs) {
     const Value& candidate = input(i);
     if (binding_.inputs[i].is_last_use && candidate.dtype() == output_dtype(output) &&

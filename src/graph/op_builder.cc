@@ -52,7 +52,8 @@ class SpecReader {
 
  private:
   [[noreturn]] void fail() const {
-    throw internal_error("cannot read \"{}\" in the definition of {}, at \"{}\"", spec_, op_, rest_);
+    throw internal_error("cannot read \"{}\" in the definition of {}, at \"{}\"", spec_, op_,
+                         rest_);
   }
   bool is_next(std::string_view token) {
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
@@ -119,9 +120,11 @@ class SpecReader {
       attr.allowed_types.push_back(dtype(name));
       return;
     }
-    attr.allowed_types.insert(attr.allowed_types.end(), {kFloat16, kBFloat16, kFloat32, kFloat64, kInt8, kInt16,
-                                                         kInt32, kInt64, kUInt8, kUInt16, kUInt32, kUInt64});
-    if (name == "numbertype") attr.allowed_types.insert(attr.allowed_types.end(), {kComplex64, kComplex128});
+    attr.allowed_types.insert(attr.allowed_types.end(),
+                              {kFloat16, kBFloat16, kFloat32, kFloat64, kInt8, kInt16, kInt32,
+                               kInt64, kUInt8, kUInt16, kUInt32, kUInt64});
+    if (name == "numbertype")
+      attr.allowed_types.insert(attr.allowed_types.end(), {kComplex64, kComplex128});
   }
 
   void read_kind(AttrDef& attr) {
@@ -135,7 +138,8 @@ class SpecReader {
       return;
     }
     const std::string_view name = word();
-    if (const auto* found = std::ranges::find(kAttrKindNames, name); found != kAttrKindNames.end()) {
+    if (const auto* found = std::ranges::find(kAttrKindNames, name);
+        found != kAttrKindNames.end()) {
       attr.kind = static_cast<Kind>(found - kAttrKindNames.begin());
     } else {
       allow(attr, name);
@@ -144,24 +148,37 @@ class SpecReader {
 
   AttrValue single(Kind kind) {
     switch (kind) {
-      case Kind::kInt: return number<int64_t>();
-      case Kind::kFloat: return number<double>();
-      case Kind::kBool: return word() == "true";
-      case Kind::kString: return quoted();
-      case Kind::kType: return dtype(word());
-      case Kind::kShape: return shape();
-      default: fail();
+      case Kind::kInt:
+        return number<int64_t>();
+      case Kind::kFloat:
+        return number<double>();
+      case Kind::kBool:
+        return word() == "true";
+      case Kind::kString:
+        return quoted();
+      case Kind::kType:
+        return dtype(word());
+      case Kind::kShape:
+        return shape();
+      default:
+        fail();
     }
   }
 
   AttrValue list_of(Kind kind) {
     switch (kind) {
-      case Kind::kFloat: return list([&] { return number<float>(); });
-      case Kind::kBool: return list([&] { return word() == "true"; });
-      case Kind::kString: return list([&] { return quoted(); });
-      case Kind::kType: return list([&] { return dtype(word()); });
-      case Kind::kShape: return list([&] { return shape(); });
-      default: return list([&] { return number<int64_t>(); });
+      case Kind::kFloat:
+        return list([&] { return number<float>(); });
+      case Kind::kBool:
+        return list([&] { return word() == "true"; });
+      case Kind::kString:
+        return list([&] { return quoted(); });
+      case Kind::kType:
+        return list([&] { return dtype(word()); });
+      case Kind::kShape:
+        return list([&] { return shape(); });
+      default:
+        return list([&] { return number<int64_t>(); });
     }
   }
 

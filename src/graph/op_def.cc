@@ -57,7 +57,8 @@ const OpDef* OpRegistry::find(std::string_view name) const {
 
 const OpDef& OpRegistry::at(std::string_view name) const {
   if (const OpDef* def = find(name)) return *def;
-  throw not_found("op type '{}' is not supported; docs/ops.md lists those that are", printable(name));
+  throw not_found("op type '{}' is not supported; docs/ops.md lists those that are",
+                  printable(name));
 }
 
 std::vector<const OpDef*> OpRegistry::all() const {

@@ -10,18 +10,21 @@
 namespace brook {
 namespace {
 
-// What a literal becomes when nothing asks for a dtype. It is held as bool, int64, uint64 or float64.
+// What a literal becomes when nothing asks for a dtype. It is held as bool, int64, uint64 or
+// float64.
 DType own_dtype(const Value& literal) {
   if (literal.dtype() == DType::kFloat64) return DType::kFloat32;
   if (literal.dtype() != DType::kInt64) return literal.dtype();
-  const bool fits = std::ranges::all_of(literal.elements<int64_t>(), [](int64_t n) { return std::in_range<int32_t>(n); });
+  const bool fits = std::ranges::all_of(literal.elements<int64_t>(),
+                                        [](int64_t n) { return std::in_range<int32_t>(n); });
   return fits ? DType::kInt32 : DType::kInt64;
 }
 
 Value convert(const Value& literal, DType dtype) {
   if (literal.dtype() == dtype) return literal;
   const auto refuse = [&] {
-    return invalid_argument("the literal {} cannot be used as {}", elements_to_string(literal, 3), dtype);
+    return invalid_argument("the literal {} cannot be used as {}", elements_to_string(literal, 3),
+                            dtype);
   };
   if (literal.size() == 0) return {dtype, literal.shape()};
   if (!is_numeric(dtype) && dtype != DType::kBool) throw refuse();
@@ -31,12 +34,16 @@ Value convert(const Value& literal, DType dtype) {
     if (number != std::floor(number) || std::abs(number) >= 0x1p63) throw refuse();
   }
   const Value integers = compute::cast(literal, DType::kInt64);
-  if (dtype != DType::kBool) return Value::integers(dtype, integers.elements<int64_t>(), literal.shape());
-  if (std::ranges::any_of(integers.elements<int64_t>(), [](int64_t n) { return n != 0 && n != 1; })) throw refuse();
+  if (dtype != DType::kBool)
+    return Value::integers(dtype, integers.elements<int64_t>(), literal.shape());
+  if (std::ranges::any_of(integers.elements<int64_t>(), [](int64_t n) { return n != 0 && n != 1; }))
+    throw refuse();
   return compute::cast(integers, dtype);
 }
 
-Tensor integer_list(std::span<const int64_t> items) { return to_tensor(Value::integers(DType::kInt64, items)); }
+Tensor integer_list(std::span<const int64_t> items) {
+  return to_tensor(Value::integers(DType::kInt64, items));
+}
 
 }  // namespace
 
@@ -46,13 +53,16 @@ Operand::Operand(bool value, Location location, Literal)
 Operand::Operand(int64_t value, Location location, Literal)
     : tensor_(brook::tensor(value)), location_(location), is_literal_(true) {}
 Operand::Operand(uint64_t value, Location location, Literal)
-    : tensor_(std::in_range<int64_t>(value) ? brook::tensor(static_cast<int64_t>(value)) : brook::tensor(value)),
+    : tensor_(std::in_range<int64_t>(value) ? brook::tensor(static_cast<int64_t>(value))
+                                            : brook::tensor(value)),
       location_(location),
       is_literal_(std::in_range<int64_t>(value)) {}
 Operand::Operand(double value, Location location, Literal)
     : tensor_(brook::tensor(value)), location_(location), is_literal_(true) {}
 Operand::Operand(std::initializer_list<int64_t> integers, Location location)
-    : tensor_(integer_list({integers.begin(), integers.size()})), location_(location), is_literal_(true) {}
+    : tensor_(integer_list({integers.begin(), integers.size()})),
+      location_(location),
+      is_literal_(true) {}
 Operand::Operand(const std::vector<int64_t>& integers, Location location)
     : tensor_(integer_list(integers)), location_(location), is_literal_(true) {}
 Operand::Operand(const Shape& integers, Location location)

@@ -24,7 +24,8 @@ uint64_t VariableCell::version() const {
 
 void VariableCell::require_value() const {
   if (value_.defined()) return;
-  throw failed_precondition("variable '{}' has no value: run its initializer or restore it first", printable(name_));
+  throw failed_precondition("variable '{}' has no value: run its initializer or restore it first",
+                            printable(name_));
 }
 
 Value VariableCell::read() const {

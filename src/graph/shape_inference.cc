@@ -66,7 +66,8 @@ class ShapeInference final : public ShapeContext {
         return std::nullopt;  // The run will report it.
       }
     }
-    if (output.index >= std::ssize(inferred.values) || !inferred.values[output.index].defined()) return std::nullopt;
+    if (output.index >= std::ssize(inferred.values) || !inferred.values[output.index].defined())
+      return std::nullopt;
     return inferred.values[output.index];
   }
 
@@ -79,7 +80,8 @@ class ShapeInference final : public ShapeContext {
       for (int64_t& size : dims) size = std::max<int64_t>(size, kUnknown);
       return dims;
     }
-    const PartialShape pieced = depth > kDeepestConstant ? PartialShape::unknown() : piece_together(output, depth + 1);
+    const PartialShape pieced =
+        depth > kDeepestConstant ? PartialShape::unknown() : piece_together(output, depth + 1);
     if (pieced.has_rank() || own.rank() != 1 || own.dim(0) > kLargestConstant) return pieced;
     return PartialShape::unknown(static_cast<int>(own.dim(0)));
   }
@@ -119,7 +121,8 @@ class ShapeInference final : public ShapeContext {
     try {
       if (node.def().shape_rule != nullptr) node.def().shape_rule(context);
       inferred.types = std::move(context.outputs_);
-      for (size_t i = 0; i < inferred.refinements.size(); ++i) merge_into(inferred.types[i], inferred.refinements[i]);
+      for (size_t i = 0; i < inferred.refinements.size(); ++i)
+        merge_into(inferred.types[i], inferred.refinements[i]);
     } catch (Error& error) {
       if (!throws) return;
       node.add_to(error);
@@ -135,7 +138,8 @@ class ShapeInference final : public ShapeContext {
       Node& node = *path.back().first;
       if (const int next = path.back().second++; next < node.num_inputs()) {
         const Output& input = node.input(next);
-        if (!is_back_edge(input) && needs_inference(*input.node) && seen.insert(input.node).second) {
+        if (!is_back_edge(input) && needs_inference(*input.node) &&
+            seen.insert(input.node).second) {
           path.emplace_back(input.node, 0);
         }
       } else {
@@ -156,10 +160,12 @@ class ShapeInference final : public ShapeContext {
       return values;
     }
     // A PlaceholderWithDefault is there to be fed.
-    if (!node.def().is_pure() || !node.def().has_kernel() || op.starts_with("Placeholder")) return {};
+    if (!node.def().is_pure() || !node.def().has_kernel() || op.starts_with("Placeholder"))
+      return {};
     if (op == "StridedSlice" && type_of(node.output(0)).shape.rank() == 0) {
       const PartialShape entry = slice_of_shape(node, depth + 1);
-      if (entry.rank() == 1 && entry.is_fully_known()) return {Value::integers(node.output(0).dtype(), entry.dims(), {})};
+      if (entry.rank() == 1 && entry.is_fully_known())
+        return {Value::integers(node.output(0).dtype(), entry.dims(), {})};
     }
     for (const Output& input : node.inputs()) {
       std::optional<Value> value = value_of(input, depth + 1);
@@ -172,7 +178,8 @@ class ShapeInference final : public ShapeContext {
   static Value measure(const std::string& op, const PartialShape& shape, DType dtype) {
     if (op == "Rank" && shape.has_rank()) return Value::integers(dtype, Dims{shape.rank()}, {});
     if (!shape.is_fully_known()) return {};
-    return op == "Size" ? Value::integers(dtype, Dims{shape.num_elements()}, {}) : Value::integers(dtype, shape.dims());
+    return op == "Size" ? Value::integers(dtype, Dims{shape.num_elements()}, {})
+                        : Value::integers(dtype, shape.dims());
   }
 
   static std::optional<int64_t> single_integer(Output output, int depth) {
@@ -185,7 +192,8 @@ class ShapeInference final : public ShapeContext {
   static PartialShape slice_of_shape(Node& slice, int depth) {
     const Attrs& attrs = slice.attrs();
     const auto has = [&](const char* mask) { return (attrs[mask].as_int() & 1) != 0; };
-    if (!is_integer(slice.input(0).dtype()) || type_of(slice.input(0)).shape.rank() != 1) return PartialShape::unknown();
+    if (!is_integer(slice.input(0).dtype()) || type_of(slice.input(0)).shape.rank() != 1)
+      return PartialShape::unknown();
     const PartialShape whole = shape_from(slice.input(0), depth);
     const auto begin = single_integer(slice.input(1), depth);
     const auto end = single_integer(slice.input(2), depth);
@@ -195,10 +203,14 @@ class ShapeInference final : public ShapeContext {
     }
     const int rank = whole.rank();
     if (has("shrink_axis_mask")) {
-      return *begin >= -rank && *begin < rank ? PartialShape{whole.dim(*begin)} : PartialShape::unknown();
+      return *begin >= -rank && *begin < rank ? PartialShape{whole.dim(*begin)}
+                                              : PartialShape::unknown();
     }
-    const auto bounded = [&](int64_t index) { return static_cast<int>(std::clamp<int64_t>(index, -rank, rank)); };
-    return whole.slice(has("begin_mask") ? 0 : bounded(*begin), has("end_mask") ? rank : bounded(*end));
+    const auto bounded = [&](int64_t index) {
+      return static_cast<int>(std::clamp<int64_t>(index, -rank, rank));
+    };
+    return whole.slice(has("begin_mask") ? 0 : bounded(*begin),
+                       has("end_mask") ? rank : bounded(*end));
   }
 
   // Follows the ops with which programs assemble a shape from known and unknown sizes.
@@ -206,13 +218,15 @@ class ShapeInference final : public ShapeContext {
     Node& node = *output.node;
     const std::string& op = node.op();
     if (op == "Shape" || op == "ShapeN") return type_of(node.input(output.index)).shape;
-    if (op == "Identity" || (op == "Cast" && is_integer(node.input(0).dtype()))) return shape_from(node.input(0), depth);
+    if (op == "Identity" || (op == "Cast" && is_integer(node.input(0).dtype())))
+      return shape_from(node.input(0), depth);
     if (op == "StridedSlice") return slice_of_shape(node, depth);
     if (type_of(output).shape.rank() != 1) return PartialShape::unknown();
     PartialShape shape;
     if (op == "Pack") {
       for (const Output& input : node.inputs()) {
-        shape = shape + PartialShape{std::max<int64_t>(single_integer(input, depth).value_or(kUnknown), kUnknown)};
+        shape = shape + PartialShape{std::max<int64_t>(
+                            single_integer(input, depth).value_or(kUnknown), kUnknown)};
       }
       return shape;
     }

@@ -27,7 +27,8 @@ int implied_length(const OpDef& def, const Attrs& attrs, int num_inputs) {
       continue;
     }
     if (open_attr != nullptr && *open_attr != attr) {
-      throw invalid_argument("the inputs hold several lists, so attr '{}' or '{}' must be given", *open_attr, attr);
+      throw invalid_argument("the inputs hold several lists, so attr '{}' or '{}' must be given",
+                             *open_attr, attr);
     }
     open_attr = &attr;
     ++open_lists;
@@ -36,13 +37,19 @@ int implied_length(const OpDef& def, const Attrs& attrs, int num_inputs) {
 }
 
 void check_allowed(const AttrDef& attr, DType dtype) {
-  if (attr.allowed_types.empty() || std::ranges::find(attr.allowed_types, dtype) != attr.allowed_types.end()) return;
-  throw invalid_argument("attr '{}' is {}, but must be one of {}", attr.name, dtype, attr.allowed_types);
+  if (attr.allowed_types.empty() ||
+      std::ranges::find(attr.allowed_types, dtype) != attr.allowed_types.end())
+    return;
+  throw invalid_argument("attr '{}' is {}, but must be one of {}", attr.name, dtype,
+                         attr.allowed_types);
 }
 
 void check_allowed(const AttrDef& attr, const std::string& text) {
-  if (attr.allowed_strings.empty() || std::ranges::find(attr.allowed_strings, text) != attr.allowed_strings.end()) return;
-  throw invalid_argument("attr '{}' is {}, but must be one of {}", attr.name, AttrValue(text), attr.allowed_strings);
+  if (attr.allowed_strings.empty() ||
+      std::ranges::find(attr.allowed_strings, text) != attr.allowed_strings.end())
+    return;
+  throw invalid_argument("attr '{}' is {}, but must be one of {}", attr.name, AttrValue(text),
+                         attr.allowed_strings);
 }
 
 void check_attr(const AttrDef& attr, const AttrValue& value) {
@@ -67,11 +74,13 @@ void check_attr(const AttrDef& attr, const AttrValue& value) {
 }  // namespace
 
 int arg_length(const ArgDef& arg, const Attrs& attrs) {
-  if (!arg.type_list_attr.empty()) return static_cast<int>(attrs[arg.type_list_attr].as_types().size());
+  if (!arg.type_list_attr.empty())
+    return static_cast<int>(attrs[arg.type_list_attr].as_types().size());
   if (arg.number_attr.empty()) return 1;
   const int64_t length = attrs[arg.number_attr].as_int();
   if (length < 0 || length > kLongestList) {
-    throw invalid_argument("attr '{}' is {}, but must be from 0 to {}", arg.number_attr, length, kLongestList);
+    throw invalid_argument("attr '{}' is {}, but must be from 0 to {}", arg.number_attr, length,
+                           kLongestList);
   }
   return static_cast<int>(length);
 }
@@ -80,7 +89,8 @@ ArgTypes arg_types(std::span<const ArgDef> args, const Attrs& attrs) {
   ArgTypes types;
   for (const ArgDef& arg : args) {
     if (!arg.type_list_attr.empty()) {
-      for (const DType dtype : attrs[arg.type_list_attr].as_types()) types.push_back({dtype, arg.is_ref});
+      for (const DType dtype : attrs[arg.type_list_attr].as_types())
+        types.push_back({dtype, arg.is_ref});
     } else {
       const DType dtype = arg.type_attr.empty() ? arg.dtype : attrs[arg.type_attr].as_type();
       types.resize(types.size() + arg_length(arg, attrs), {dtype, arg.is_ref});
@@ -101,7 +111,8 @@ void infer_attrs(const OpDef& def, std::span<const DType> inputs, Attrs& attrs) 
       attrs.set(arg.type_list_attr, std::vector<DType>(mine.begin(), mine.end()));
     }
     if (!arg.type_attr.empty() && attrs.find(arg.type_attr) == nullptr) {
-      const auto known = std::ranges::find_if(mine, [](DType dtype) { return dtype != DType::kInvalid; });
+      const auto known =
+          std::ranges::find_if(mine, [](DType dtype) { return dtype != DType::kInvalid; });
       if (known != mine.end()) attrs.set(arg.type_attr, *known);
     }
   }
@@ -123,7 +134,8 @@ void complete_attrs(const OpDef& def, Attrs& attrs) {
 void check_inputs(const OpDef& def, const Attrs& attrs, std::span<const ArgType> inputs) {
   const ArgTypes wanted = arg_types(def.inputs, attrs);
   if (wanted.size() != std::ssize(inputs)) {
-    throw invalid_argument("{} takes {} inputs, but got {}", def.name, wanted.size(), inputs.size());
+    throw invalid_argument("{} takes {} inputs, but got {}", def.name, wanted.size(),
+                           inputs.size());
   }
   const auto name_of = [&](int index) -> const std::string& {
     const ArgDef* arg = def.inputs.data();
@@ -133,11 +145,13 @@ void check_inputs(const OpDef& def, const Attrs& attrs, std::span<const ArgType>
   for (int i = 0; i < wanted.size(); ++i) {
     if (inputs[i].dtype == DType::kInvalid) continue;
     if (inputs[i].dtype != wanted[i].dtype) {
-      throw invalid_argument("input {} ('{}') is {}, but must be {}; dtypes are never converted without a cast",
-                             i, name_of(i), inputs[i].dtype, wanted[i].dtype);
+      throw invalid_argument(
+          "input {} ('{}') is {}, but must be {}; dtypes are never converted without a cast", i,
+          name_of(i), inputs[i].dtype, wanted[i].dtype);
     }
     if (wanted[i].is_ref && !inputs[i].is_ref) {
-      throw invalid_argument("input {} ('{}') must be a reference to a variable, but is a value", i, name_of(i));
+      throw invalid_argument("input {} ('{}') must be a reference to a variable, but is a value", i,
+                             name_of(i));
     }
   }
 }

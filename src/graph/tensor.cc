@@ -23,32 +23,41 @@ Tensor make_tensor(Value value, std::shared_ptr<Graph> graph, Output output) {
 void check_elements(DType dtype, const Shape& shape, const void* data, size_t count) {
   if (is_handle(dtype)) throw invalid_argument("a {} tensor cannot be made from memory", dtype);
   if (static_cast<size_t>(shape.num_elements()) != count) {
-    throw invalid_argument("shape {} needs {} elements, but {} were given", shape, shape.num_elements(), count);
+    throw invalid_argument("shape {} needs {} elements, but {} were given", shape,
+                           shape.num_elements(), count);
   }
-  if (data == nullptr && count > 0) throw invalid_argument("the pointer to a tensor's elements is null");
+  if (data == nullptr && count > 0)
+    throw invalid_argument("the pointer to a tensor's elements is null");
 }
 
 }  // namespace
 
-Tensor to_tensor(Value value) { return value.defined() ? make_tensor(std::move(value), nullptr, {}) : Tensor(); }
-Tensor to_tensor(Output output) { return make_tensor({}, output.node->graph().shared_from_this(), output); }
+Tensor to_tensor(Value value) {
+  return value.defined() ? make_tensor(std::move(value), nullptr, {}) : Tensor();
+}
+Tensor to_tensor(Output output) {
+  return make_tensor({}, output.node->graph().shared_from_this(), output);
+}
 
 const Value& value_of(const Tensor& tensor) {
   if (tensor.is_symbolic()) {
     throw failed_precondition(
-        "tensor '{}' is symbolic: it was made while tracing, and has no elements. Return it from the traced function to get them",
+        "tensor '{}' is symbolic: it was made while tracing, and has no elements. Return it from "
+        "the traced function to get them",
         printable(tensor.impl().output.to_string()));
   }
   return tensor.impl().value;
 }
 
 Output output_of(const Tensor& tensor) {
-  if (!tensor.is_symbolic()) throw failed_precondition("expected a tensor of a graph, got a concrete one");
+  if (!tensor.is_symbolic())
+    throw failed_precondition("expected a tensor of a graph, got a concrete one");
   return tensor.impl().output;
 }
 
 Value static_value(const Tensor& tensor) {
-  return tensor.is_symbolic() ? constant_value(output_of(tensor)).value_or(Value()) : value_of(tensor);
+  return tensor.is_symbolic() ? constant_value(output_of(tensor)).value_or(Value())
+                              : value_of(tensor);
 }
 
 TensorType type_of(const Tensor& tensor) {
@@ -85,7 +94,8 @@ Tensor Tensor::borrow(DType dtype, const Shape& shape, const void* data, size_t 
 Tensor tensor(const char* text) { return tensor(std::string(text)); }
 
 const Tensor::Impl& Tensor::impl() const {
-  if (!impl_) throw invalid_argument("the tensor is undefined: it was default-constructed or moved from");
+  if (!impl_)
+    throw invalid_argument("the tensor is undefined: it was default-constructed or moved from");
   return *impl_;
 }
 
@@ -100,15 +110,18 @@ Shape Tensor::shape() const {
   if (!is_symbolic()) return impl_->value.shape();
   const PartialShape known = static_shape();
   if (!known.is_fully_known()) {
-    throw failed_precondition("the shape of tensor '{}' is only known to be {}; use shape_of() for it at run time",
-                              printable(impl_->output.to_string()), known);
+    throw failed_precondition(
+        "the shape of tensor '{}' is only known to be {}; use shape_of() for it at run time",
+        printable(impl_->output.to_string()), known);
   }
   return known.dims();
 }
 
 int Tensor::rank() const { return is_symbolic() ? static_shape().rank() : impl_->value.rank(); }
 int64_t Tensor::dim(int64_t axis) const { return static_shape().dim(axis); }
-int64_t Tensor::size() const { return is_symbolic() ? static_shape().num_elements() : impl_->value.size(); }
+int64_t Tensor::size() const {
+  return is_symbolic() ? static_shape().num_elements() : impl_->value.size();
+}
 
 const void* Tensor::data(DType expected) const {
   const Value& value = value_of(*this);
@@ -120,7 +133,8 @@ const void* Tensor::data(DType expected) const {
 
 const void* Tensor::only_element(DType expected) const {
   const void* first = data(expected);
-  if (size() != 1) throw invalid_argument("item() needs a tensor of one element, got shape {}", shape());
+  if (size() != 1)
+    throw invalid_argument("item() needs a tensor of one element, got shape {}", shape());
   return first;
 }
 
@@ -131,11 +145,15 @@ Tensor Tensor::operator[](int64_t index) const {
 
 std::string Tensor::to_string() const {
   if (!defined()) return "undefined";
-  if (is_symbolic()) return format("{}{} '{}'", dtype(), static_shape(), printable(impl_->output.to_string()));
+  if (is_symbolic())
+    return format("{}{} '{}'", dtype(), static_shape(), printable(impl_->output.to_string()));
   const Value& value = impl_->value;
-  return format("{}{}{}", value, value.rank() > 1 ? "\n" : " ", elements_to_string(value, value.size() <= 200 ? -1 : 3));
+  return format("{}{}{}", value, value.rank() > 1 ? "\n" : " ",
+                elements_to_string(value, value.size() <= 200 ? -1 : 3));
 }
 
-std::ostream& operator<<(std::ostream& out, const Tensor& tensor) { return out << tensor.to_string(); }
+std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
+  return out << tensor.to_string();
+}
 
 }  // namespace brook

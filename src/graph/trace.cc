@@ -39,7 +39,8 @@ Output Trace::resolve(const Tensor& tensor) {
   }
   if (impl.graph != graph_) {
     throw failed_precondition(
-        "tensor '{}' was made while tracing another function, and cannot be used outside it; return it from that function",
+        "tensor '{}' was made while tracing another function, and cannot be used outside it; "
+        "return it from that function",
         printable(impl.output.to_string()));
   }
   return impl.output;
@@ -48,14 +49,16 @@ Output Trace::resolve(const Tensor& tensor) {
 Node& Trace::add(NodeSpec spec) {
   const std::scoped_lock lock(graph_->mutex());
   spec.name = graph_->names().unique(name_scope + (spec.name.empty() ? spec.op : spec.name));
-  spec.control_inputs.insert(spec.control_inputs.end(), control_inputs.begin(), control_inputs.end());
+  spec.control_inputs.insert(spec.control_inputs.end(), control_inputs.begin(),
+                             control_inputs.end());
   Node& node = graph_->add(std::move(spec));
   check_shapes(node);
   return node;
 }
 
 EagerScope::EagerScope()
-    : outer_(std::exchange(current_trace, nullptr)), outer_recorders_(std::exchange(active_recorders(), {})) {}
+    : outer_(std::exchange(current_trace, nullptr)),
+      outer_recorders_(std::exchange(active_recorders(), {})) {}
 
 EagerScope::~EagerScope() {
   current_trace = outer_;

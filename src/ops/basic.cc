@@ -7,7 +7,9 @@
 namespace brook::ops {
 namespace {
 
-void const_shape(ShapeContext& c) { c.set_output(0, c.attrs()["value"].as_tensor().static_shape()); }
+void const_shape(ShapeContext& c) {
+  c.set_output(0, c.attrs()["value"].as_tensor().static_shape());
+}
 
 class ConstKernel {
  public:
@@ -26,8 +28,8 @@ void declared_shape(ShapeContext& c) { c.set_output(0, c.attrs()["shape"].as_sha
 
 // Runs only if the placeholder was not fed.
 void placeholder_kernel(KernelContext& c) {
-  throw invalid_argument("this placeholder must be fed, with a {} tensor of shape {}", c.output_dtype(0),
-                         c.attrs()["shape"].as_shape());
+  throw invalid_argument("this placeholder must be fed, with a {} tensor of shape {}",
+                         c.output_dtype(0), c.attrs()["shape"].as_shape());
 }
 
 void identity_shape(ShapeContext& c) {
@@ -48,21 +50,47 @@ Gradients identity_n_gradient(const GradientContext& c) {
 }
 
 OpBuilder add_identity(OpRegistry& registry, std::string_view name) {
-  return registry.add(name).input("input: T").output("output: T").attr("T: type").shape(identity_shape).kernel(identity_kernel);
+  return registry.add(name)
+      .input("input: T")
+      .output("output: T")
+      .attr("T: type")
+      .shape(identity_shape)
+      .kernel(identity_kernel);
 }
 
 OpBuilder add_placeholder(OpRegistry& registry, std::string_view name) {
-  return registry.add(name).output("output: dtype").attr("dtype: type").shape(declared_shape).kernel(placeholder_kernel);
+  return registry.add(name)
+      .output("output: dtype")
+      .attr("dtype: type")
+      .shape(declared_shape)
+      .kernel(placeholder_kernel);
 }
 
 }  // namespace
 
 void register_basic_ops(OpRegistry& registry) {
-  registry.add("Const").output("output: dtype").attr("value: tensor").attr("dtype: type").shape(const_shape).kernel<ConstKernel>().not_differentiable();
+  registry.add("Const")
+      .output("output: dtype")
+      .attr("value: tensor")
+      .attr("dtype: type")
+      .shape(const_shape)
+      .kernel<ConstKernel>()
+      .not_differentiable();
   add_placeholder(registry, "Placeholder").attr("shape: shape = unknown").not_differentiable();
   add_placeholder(registry, "PlaceholderV2").attr("shape: shape").not_differentiable();
-  add_placeholder(registry, "PlaceholderWithDefault").input("input: dtype").attr("shape: shape").kernel(identity_kernel).gradient(identity_gradient);
-  registry.add(kParameterOp).output("output: T").attr("T: type").attr("index: int >= 0").attr("shape: shape = unknown").stateful().shape(declared_shape).not_differentiable();
+  add_placeholder(registry, "PlaceholderWithDefault")
+      .input("input: dtype")
+      .attr("shape: shape")
+      .kernel(identity_kernel)
+      .gradient(identity_gradient);
+  registry.add(kParameterOp)
+      .output("output: T")
+      .attr("T: type")
+      .attr("index: int >= 0")
+      .attr("shape: shape = unknown")
+      .stateful()
+      .shape(declared_shape)
+      .not_differentiable();
   registry.add("NoOp").shape(unknown_shape).kernel(identity_kernel).not_differentiable();
 
   add_identity(registry, "Identity").gradient(identity_gradient);
@@ -70,7 +98,13 @@ void register_basic_ops(OpRegistry& registry) {
   add_identity(registry, "Snapshot").gradient(identity_gradient);
   add_identity(registry, "StopGradient").not_differentiable();
   add_identity(registry, "PreventGradient").attr("message: string = ''");
-  registry.add("IdentityN").input("input: T").output("output: T").attr("T: list(type) >= 1").shape(identity_shape).kernel(identity_kernel).gradient(identity_n_gradient);
+  registry.add("IdentityN")
+      .input("input: T")
+      .output("output: T")
+      .attr("T: list(type) >= 1")
+      .shape(identity_shape)
+      .kernel(identity_kernel)
+      .gradient(identity_n_gradient);
 }
 
 }  // namespace brook::ops

@@ -28,16 +28,20 @@ int64_t constant_size(const ShapeContext& c, int input) {
 }
 
 void require_rank(const Value& x, int rank, std::string_view name) {
-  if (x.rank() != rank) throw invalid_argument("{} must have rank {}, got shape {}", name, rank, x.shape());
+  if (x.rank() != rank)
+    throw invalid_argument("{} must have rank {}, got shape {}", name, rank, x.shape());
 }
 
 void require_rank_at_least(const Value& x, int rank, std::string_view name) {
-  if (x.rank() < rank) throw invalid_argument("{} must have rank {} or more, got shape {}", name, rank, x.shape());
+  if (x.rank() < rank)
+    throw invalid_argument("{} must have rank {} or more, got shape {}", name, rank, x.shape());
 }
 
-void require_same_shape(const Value& a, std::string_view a_name, const Value& b, std::string_view b_name) {
+void require_same_shape(const Value& a, std::string_view a_name, const Value& b,
+                        std::string_view b_name) {
   if (a.shape() == b.shape()) return;
-  throw invalid_argument("{} and {} must have the same shape, got {} and {}", a_name, b_name, a.shape(), b.shape());
+  throw invalid_argument("{} and {} must have the same shape, got {} and {}", a_name, b_name,
+                         a.shape(), b.shape());
 }
 
 int64_t scalar_int(const Value& x, std::string_view name) {
@@ -73,7 +77,8 @@ Tensor unbroadcast(const GradientContext& c, int input, const Tensor& gradient) 
   const PartialShape to = c.static_output_shape(0);
   if (from.rank() == 0) return to.rank() == 0 ? gradient : reduce_sum(gradient);
 
-  // An axis that is known not to be 1 was not stretched, and summing over one known to be 1 is right.
+  // An axis that is known not to be 1 was not stretched, and summing over one known to be 1 is
+  // right.
   const bool are_axes_known = from.has_rank() && to.has_rank() && from.is_fully_known();
   if (are_axes_known) {
     const int added = to.rank() - from.rank();
@@ -86,7 +91,8 @@ Tensor unbroadcast(const GradientContext& c, int input, const Tensor& gradient) 
     return added == 0 || std::ssize(axes) == added ? sum : reshape(sum, from.dims());
   }
   const Tensor shape = c.input_shape(input);
-  return reshape(reduce_sum(gradient, op("BroadcastGradientArgs", {shape, shape_of(gradient)})), shape);
+  return reshape(reduce_sum(gradient, op("BroadcastGradientArgs", {shape, shape_of(gradient)})),
+                 shape);
 }
 
 Gradients identity_gradient(const GradientContext& c) { return {c.raw_output_gradient(0)}; }

@@ -14,16 +14,21 @@ namespace {
 
 double default_tolerance(DType dtype) {
   switch (real_dtype(dtype)) {
-    case DType::kFloat64: return 1e-11;
-    case DType::kFloat16: return 2e-3;
-    case DType::kBFloat16: return 2e-2;
-    default: return 1e-5;
+    case DType::kFloat64:
+      return 1e-11;
+    case DType::kFloat16:
+      return 2e-3;
+    case DType::kBFloat16:
+      return 2e-2;
+    default:
+      return 1e-5;
   }
 }
 
 // Complex numbers as pairs of real ones.
 Value as_real(const Value& value) {
-  return value.bitcast(real_dtype(value.dtype()), {value.size() * (is_complex(value.dtype()) ? 2 : 1)});
+  return value.bitcast(real_dtype(value.dtype()),
+                       {value.size() * (is_complex(value.dtype()) ? 2 : 1)});
 }
 
 // The index of the first element that differs, or -1.
@@ -43,7 +48,8 @@ int64_t first_difference(const Value& actual, const Value& expected, double tole
   for (int64_t i = 0; i < b.size(); ++i) {
     const double x = a.double_at(i);
     const double y = b.double_at(i);
-    if (x == y || (std::isnan(x) && std::isnan(y)) || std::abs(x - y) <= tolerance * (1 + largest)) continue;
+    if (x == y || (std::isnan(x) && std::isnan(y)) || std::abs(x - y) <= tolerance * (1 + largest))
+      continue;
     return is_complex(expected.dtype()) ? i / 2 : i;
   }
   return -1;
@@ -53,10 +59,12 @@ enum class Knowledge { kValues, kShapes, kRanks, kNothing };
 
 Operand stand_in(const Operand& input, Knowledge knowledge) {
   const Tensor x = input.tensor();
-  if (input.is_literal() || (knowledge == Knowledge::kValues && !is_handle(x.dtype()))) return input;
-  const PartialShape shape = knowledge <= Knowledge::kShapes
-                                 ? x.static_shape()
-                                 : PartialShape::unknown(knowledge == Knowledge::kRanks ? x.rank() : kUnknown);
+  if (input.is_literal() || (knowledge == Knowledge::kValues && !is_handle(x.dtype())))
+    return input;
+  const PartialShape shape =
+      knowledge <= Knowledge::kShapes
+          ? x.static_shape()
+          : PartialShape::unknown(knowledge == Knowledge::kRanks ? x.rank() : kUnknown);
   return op("Placeholder", {}, {{"dtype", x.dtype()}, {"shape", shape}});
 }
 
@@ -82,7 +90,10 @@ void check_shape_rule(std::string_view name, const Operands& inputs, const Attrs
 
 Tensor random_tensor(DType dtype, const Shape& shape, RandomOptions options) {
   std::mt19937_64 generator(options.seed);
-  const auto draw = [&] { return options.low + (options.high - options.low) * 0x1p-53 * static_cast<double>(generator() >> 11); };
+  const auto draw = [&] {
+    return options.low +
+           (options.high - options.low) * 0x1p-53 * static_cast<double>(generator() >> 11);
+  };
   const Value result(dtype, shape);
   Value parts = as_real(result);
   dispatch(kFloatTypes | kHalfTypes | kIntegerTypes | Types<bool>(), parts.dtype(), [&]<class T>() {
@@ -92,21 +103,25 @@ Tensor random_tensor(DType dtype, const Shape& shape, RandomOptions options) {
       } else if constexpr (std::is_integral_v<T>) {
         element = static_cast<T>(static_cast<int64_t>(std::floor(draw())));
       } else {
-        element = T(static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(draw()));
+        element =
+            T(static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(draw()));
       }
     }
   });
   return to_tensor(result);
 }
 
-void expect_close(const Tensor& actual, const Tensor& expected, double tolerance, std::source_location where) {
+void expect_close(const Tensor& actual, const Tensor& expected, double tolerance,
+                  std::source_location where) {
   const Value& a = value_of(actual);
   const Value& b = value_of(expected);
   if (a.dtype() != b.dtype() || a.shape() != b.shape()) {
-    ADD_FAILURE_AT(where.file_name(), where.line()) << "got " << actual << "\nexpected " << expected;
+    ADD_FAILURE_AT(where.file_name(), where.line())
+        << "got " << actual << "\nexpected " << expected;
     return;
   }
-  const int64_t at = first_difference(a, b, tolerance < 0 ? default_tolerance(b.dtype()) : tolerance);
+  const int64_t at =
+      first_difference(a, b, tolerance < 0 ? default_tolerance(b.dtype()) : tolerance);
   if (at < 0) return;
   ADD_FAILURE_AT(where.file_name(), where.line())
       << format("element {} is {}, expected {}\ngot {}\nexpected {}", at, element_to_string(a, at),
