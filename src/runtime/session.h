@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/options.h"
 #include "core/value.h"
 #include "graph/graph.h"
 #include "graph/resources.h"
@@ -19,6 +20,7 @@ struct SessionOptions {
   std::chrono::milliseconds timeout{0};  // For each run; 0: none.
   // Whether ops may read, or write, the file at a path. If empty, they may.
   std::function<bool(const std::string& path, bool writing)> may_access_file = {};
+  compile::Options passes = {};
 };
 
 // The limits of one run.

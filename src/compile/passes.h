@@ -1,0 +1,45 @@
+#pragma once
+
+// The passes, in the order in which they run. Each is the file of its name.
+
+#include "compile/compile.h"
+#include "compile/ir.h"
+
+namespace brook::compile {
+
+// Copies the nodes that the fetches and targets need, stopping at the feeds, into `unit.root`. Each
+// function that they use becomes a nested region.
+void lower(Unit& unit, const Graph& graph, const Request& request);
+void lower(Unit& unit, const GraphFunction& function);
+
+// Puts each op after its inputs and guards, and otherwise keeps the order. Adds the ops that are
+// reached but not yet listed. Throws for a cycle that passes through no NextIteration.
+void schedule(Region& region);
+
+// Turns each TF1 frame into a loop. No region has a cycle afterwards.
+void frames_to_loops(Unit& unit);
+
+// Finds what may be dead, and drops the guards that cannot be: the order already honours them.
+void resolve_control(Unit& unit);
+
+// Replaces each call that is sure to run by its body.
+void inline_calls(Unit& unit);
+
+// Connects the users of an identity to its source. No-ops go too.
+void drop_identities(Unit& unit);
+
+// Runs the pure kernels whose inputs are constants. One that fails, or whose result is too large to
+// keep, is left for the run.
+void fold_constants(Unit& unit, RunContext& run);
+
+// Makes ops that compute the same value share one op.
+void merge_duplicates(Unit& unit);
+
+// Removes the ops, results and loop variables on which no fetch, target or effect depends. It
+// leaves null edges, which only `assign_slots` accepts.
+void drop_unused(Unit& unit);
+
+// Writes the steps of `unit.program`. Each value gets a slot, from which its last user may take it.
+void assign_slots(Unit& unit);
+
+}  // namespace brook::compile

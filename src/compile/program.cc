@@ -1,0 +1,61 @@
+#include "compile/program.h"
+
+#include <string_view>
+
+#include "core/errors.h"
+
+namespace brook::compile {
+namespace {
+
+std::string_view name_of(const Step& step) {
+  constexpr std::string_view kNames[] = {"",   "forward", "switch", "merge",   "call",
+                                         "if", "case",    "loop",   "continue"};
+  return step.kind == Step::Kind::kKernel ? step.def->name : kNames[static_cast<int>(step.kind)];
+}
+
+template <class Items, class Print>
+std::string joined(const Items& items, const Print& print) {
+  std::string text;
+  for (const auto& item : items) text += (text.empty() ? "" : ", ") + print(item);
+  return text;
+}
+
+std::string slot_name(int slot) { return format("${}", slot); }
+
+std::string line_of(const Step& step) {
+  std::string line = joined(step.binding.outputs, [](auto out) { return slot_name(out.slot); });
+  if (!line.empty()) line += " = ";
+  line += format("{}({})", name_of(step), joined(step.binding.inputs, [](auto in) {
+                   return slot_name(in.slot) + (in.is_last_use ? "!" : "");
+                 }));
+  for (const Step::Read read : step.reads) line += format(" ${}=*${}", read.value, read.ref);
+  if (!step.guards.empty()) line += " if live " + joined(step.guards, slot_name);
+  if (step.token >= 0) line += " marks " + slot_name(step.token);
+  if (step.origin.node != nullptr) line += "  # " + step.origin.path();
+  return line;
+}
+
+void print(const Block& block, const std::string& indent, std::string& text) {
+  for (const Step& step : block) {
+    text += indent + line_of(step) + "\n";
+    for (size_t i = 0; i < step.blocks.size(); ++i) {
+      text += format("{}  block {}:\n", indent, i);
+      print(step.blocks[i], indent + "    ", text);
+    }
+  }
+}
+
+}  // namespace
+
+std::string Program::to_string() const {
+  std::string text;
+  for (const Feed& feed : feeds) text += format("${} = feed {}\n", feed.slot, feed.name);
+  for (const Constant& constant : constants) {
+    text += format("${} = constant {}\n", constant.slot, constant.value);
+  }
+  print(steps, "", text);
+  for (const Fetch& fetch : fetches) text += format("fetch ${}  # {}\n", fetch.slot, fetch.name);
+  return text;
+}
+
+}  // namespace brook::compile

@@ -1,0 +1,18 @@
+#pragma once
+
+// How the functional ops read their conditions. The runtime uses these too.
+
+#include <cstddef>
+
+#include "core/value.h"
+
+namespace brook::ops {
+
+// A scalar is true unless it is zero or the empty string. Any other tensor is true unless it is
+// empty.
+bool to_bool(const Value& condition);
+
+// Which of a Case's `count` branches an int32 scalar chooses: the last, if it is out of range.
+size_t chosen_branch(const Value& index, size_t count);
+
+}  // namespace brook::ops

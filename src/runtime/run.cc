@@ -1,0 +1,66 @@
+#include "runtime/run.h"
+
+#include <utility>
+
+#include "compile/compile.h"
+#include "core/errors.h"
+#include "runtime/executable.h"
+
+namespace brook {
+namespace {
+
+struct EagerState {
+  Resources resources;
+  SessionOptions options;
+  std::atomic<bool> closing = false;
+};
+
+// Never destroyed, since ops may run while other statics are.
+EagerState& eager() {
+  static auto* const state = new EagerState;
+  return *state;
+}
+
+}  // namespace
+
+Run::Run(Resources& resources, const SessionOptions& options, const RunLimits& limits,
+         const std::atomic<bool>& closing)
+    : resources_(resources),
+      options_(options),
+      closing_(closing),
+      cancel_(limits.cancel),
+      timeout_(limits.timeout.count() > 0 ? limits.timeout : options.timeout),
+      has_limits_(cancel_ != nullptr || timeout_.count() > 0) {
+  if (timeout_.count() > 0) start_ = std::chrono::steady_clock::now();
+}
+
+Run::Run() : Run(eager().resources, eager().options, {}, eager().closing) {}
+
+void Run::check_cancelled() {
+  if (closing_.load(std::memory_order_relaxed)) throw cancelled("the session was closed");
+  if (cancel_ != nullptr && cancel_->load(std::memory_order_relaxed)) {
+    throw cancelled("the run was cancelled");
+  }
+  if (timeout_.count() <= 0) return;
+  const auto elapsed = std::chrono::steady_clock::now() - start_;
+  if (std::chrono::duration_cast<std::chrono::milliseconds>(elapsed) >= timeout_) {
+    throw deadline_exceeded("the run took longer than its limit of {} ms", timeout_.count());
+  }
+}
+
+std::vector<Value> Run::call(const AttrValue::Function& function, std::vector<Value> arguments) {
+  if (function == nullptr) throw invalid_argument("a function attr is empty");
+  static const std::string key = "program";
+  const std::shared_ptr<void> executable = function->derived(key, [&]() -> std::shared_ptr<void> {
+    return std::make_shared<Executable>(compile::compile_function(*function, {}, *this));
+  });
+  return static_cast<Executable*>(executable.get())->run_taking(arguments, *this);
+}
+
+void Run::check_file_access(const std::string& path, bool writing) {
+  if (options_.may_access_file && !options_.may_access_file(path, writing)) {
+    throw permission_denied("this session may not {} '{}'", writing ? "write" : "read", path);
+  }
+}
+
+}  // namespace brook
