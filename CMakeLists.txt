@@ -13,6 +13,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/library.cmake)
+include(cmake/compat.cmake)
 include(cmake/install.cmake)
 
 if(BROOK_BUILD_TOOLS)

@@ -8,10 +8,10 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(RE2 REQUIRED re2)
-find_library(LEVELDB_LIBRARY leveldb REQUIRED)
+find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 
-set(BROOK_DEPENDENCIES Threads::Threads PkgConfig::HWY protobuf::libprotobuf ${LEVELDB_LIBRARY}
+set(BROOK_DEPENDENCIES Threads::Threads PkgConfig::HWY protobuf::libprotobuf ${SNAPPY_LIBRARY}
     ${FARMHASH_LIBRARY} ${RE2_LINK_LIBRARIES} JPEG::JPEG PNG::PNG)
 set(BROOK_GENERATED ${PROJECT_BINARY_DIR}/generated)
 set(BROOK_INCLUDES ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

@@ -1,0 +1,38 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/errors.h"
+#include "handles.h"
+
+namespace brook::c_api {
+
+void fill_buffer(TF_Buffer& buffer, std::string_view bytes) {
+  if (buffer.data != nullptr) throw invalid_argument("the TF_Buffer to fill must be empty");
+  char* copy = static_cast<char*>(std::malloc(std::max<size_t>(bytes.size(), 1)));
+  if (copy == nullptr) throw std::bad_alloc();
+  std::ranges::copy(bytes, copy);
+  buffer = {copy, bytes.size(), [](void* data, size_t /*length*/) { std::free(data); }};
+}
+
+}  // namespace brook::c_api
+
+using namespace brook::c_api;
+
+TF_Buffer* TF_NewBuffer() { return new (std::nothrow) TF_Buffer{}; }
+
+TF_Buffer* TF_NewBufferFromString(const void* bytes, size_t length) {
+  return guarded(nullptr, [&] {
+    auto buffer = std::make_unique<TF_Buffer>();
+    fill_buffer(*buffer, {static_cast<const char*>(bytes), length});
+    return buffer.release();
+  });
+}
+
+void TF_DeleteBuffer(TF_Buffer* buffer) {
+  if (buffer != nullptr && buffer->data_deallocator != nullptr) {
+    buffer->data_deallocator(const_cast<void*>(buffer->data), buffer->length);
+  }
+  delete buffer;
+}
+
+TF_Buffer TF_GetBuffer(TF_Buffer* buffer) { return *buffer; }

@@ -1,0 +1,6 @@
+#ifndef TENSORBROOK_COMPAT_C_API_MACROS_H_
+#define TENSORBROOK_COMPAT_C_API_MACROS_H_
+
+#define TF_CAPI_EXPORT __attribute__((visibility("default")))
+
+#endif

@@ -1,0 +1,45 @@
+/* Dense, row-major tensors. The elements of a string tensor are TF_TStrings. */
+
+#ifndef TENSORBROOK_COMPAT_TF_TENSOR_H_
+#define TENSORBROOK_COMPAT_TF_TENSOR_H_
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tensorflow/c/c_api_macros.h"
+#include "tensorflow/c/tf_datatype.h"
+#include "tensorflow/c/tf_status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct TF_Tensor TF_Tensor;
+
+/* Both return null if the dtype or shape is bad, if `length` bytes are too few for them, or if
+ * memory runs out. Whoever puts strings into a tensor releases them, with TF_StringDealloc. */
+TF_CAPI_EXPORT TF_Tensor* TF_AllocateTensor(TF_DataType dtype, const int64_t* dims, int num_dims,
+                                            size_t length);
+/* Uses `data` without a copy, unless it is misaligned for the dtype. `deallocator` is called once
+ * the library no longer needs it, even if this fails. */
+TF_CAPI_EXPORT TF_Tensor* TF_NewTensor(TF_DataType dtype, const int64_t* dims, int num_dims,
+                                       void* data, size_t length,
+                                       void (*deallocator)(void* data, size_t length, void* arg),
+                                       void* deallocator_arg);
+TF_CAPI_EXPORT void TF_DeleteTensor(TF_Tensor* tensor);
+
+TF_CAPI_EXPORT TF_DataType TF_TensorType(const TF_Tensor* tensor);
+TF_CAPI_EXPORT int TF_NumDims(const TF_Tensor* tensor);
+/* -1 if there is no such axis. */
+TF_CAPI_EXPORT int64_t TF_Dim(const TF_Tensor* tensor, int axis);
+TF_CAPI_EXPORT int64_t TF_TensorElementCount(const TF_Tensor* tensor);
+/* A resource or variant tensor has no bytes to show, but may be fed back. */
+TF_CAPI_EXPORT size_t TF_TensorByteSize(const TF_Tensor* tensor);
+TF_CAPI_EXPORT void* TF_TensorData(const TF_Tensor* tensor);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "io/files.h"
+#include "io/function_import.h"
+#include "io/graph_def.h"
+#include "io/node_import.h"
+
+namespace brook::io {
+namespace {
+
+// So that the weights of a frozen graph are never held twice.
+void drop_tensor_contents(proto::NodeDef& node) {
+  for (proto::AttrEntry& attr : *node.mutable_attr()) {
+    if (attr.value().tensor().tensor_content().empty()) continue;
+    std::string().swap(*attr.mutable_value()->mutable_tensor()->mutable_tensor_content());
+  }
+}
+
+}  // namespace
+
+std::vector<Node*> import_graph_message(Graph& graph,
+                                        const std::shared_ptr<proto::GraphDef>& graph_def,
+                                        const ImportOptions& options) {
+  const std::lock_guard lock(graph.mutex());
+  const int producer = graph_def->versions().producer();
+  const auto library = std::make_shared<FunctionLibrary>(graph_def, graph.functions());
+  const Attrs no_bindings;
+  const NodeImport request{
+      .nodes = graph_def->node(),
+      .scope = {*library, no_bindings},
+      .producer_version = producer,
+      .prefix = join_path(options.prefix, ""),
+      .on_attrs_read = [&](int i) { drop_tensor_contents(*graph_def->mutable_node(i)); },
+  };
+  ImportedNodes imported = import_nodes(graph, request);
+  for (const proto::FunctionDef& function : graph_def->library().function()) {
+    graph.add_function(library->function(function.signature().name(), {}));
+  }
+  graph.set_producer_version(std::min(graph.producer_version(), producer));
+  return std::move(imported.nodes);
+}
+
+std::vector<Node*> import_graph_def(Graph& graph, std::string_view bytes, Encoding encoding,
+                                    const ImportOptions& options) {
+  const auto graph_def = new_message<proto::GraphDef>();
+  parse_message(bytes, encoding, "GraphDef", *graph_def);
+  return import_graph_message(graph, graph_def, options);
+}
+
+std::vector<Node*> import_graph_file(Graph& graph, const std::string& path,
+                                     const ImportOptions& options) {
+  const auto graph_def = new_message<proto::GraphDef>();
+  read_message(path, "a GraphDef", *graph_def);
+  if (graph_def->node().empty()) throw damaged_file(path, "a GraphDef", "it holds no nodes");
+  try {
+    return import_graph_message(graph, graph_def, options);
+  } catch (Error& error) {
+    error.add_context("in file '" + path + "'");
+    throw;
+  }
+}
+
+}  // namespace brook::io

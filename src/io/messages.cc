@@ -1,0 +1,105 @@
+#include "io/messages.h"
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/text_format.h>
+
+#include <algorithm>
+#include <climits>
+#include <optional>
+
+#include "core/errors.h"
+#include "core/print.h"
+#include "io/files.h"
+
+namespace brook::io {
+namespace {
+
+namespace pb = google::protobuf;
+
+constexpr int kMaxNesting = 100;
+constexpr std::string_view kTooLarge = "it is larger than the 2 GB that the format allows";
+
+// Keeps the first error. Without a collector, protobuf prints errors and warnings.
+struct FirstError : pb::io::ErrorCollector {
+  void AddError(int line, pb::io::ColumnNumber column, const std::string& message) override {
+    if (!text.empty()) return;
+    text =
+        format("line {}, column {}: {}", line + 1, column + 1, printable(message.substr(0, 200)));
+  }
+  std::string text;
+};
+
+// The text form spells out an Any under TensorFlow's name for its type.
+struct AnyFinder : pb::TextFormat::Finder {
+  const pb::Descriptor* FindAnyType(const Message& /*any*/, const std::string& /*url_prefix*/,
+                                    const std::string& name) const override {
+    return pb::DescriptorPool::generated_pool()->FindMessageTypeByName(
+        name == "tensorflow.AssetFileDef" ? "brook.proto.AssetFileDef" : "brook.proto.Ignored");
+  }
+};
+
+// Each parser returns why it failed, if it did.
+
+std::optional<std::string> parse_text(std::string_view text, Message& message) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    return "it is text in UTF-16; save it as UTF-8";
+  }
+  text = without_bom(text);
+  FirstError error;
+  const AnyFinder finder;
+  pb::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.SetFinder(&finder);
+  parser.AllowUnknownField(true);
+  parser.SetRecursionLimit(kMaxNesting);
+  pb::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
+  if (parser.Parse(&stream, &message) && error.text.empty()) return std::nullopt;
+  return error.text;
+}
+
+std::optional<std::string> parse(std::string_view bytes, Encoding encoding, Message& message) {
+  if (bytes.size() >= INT_MAX) return std::string(kTooLarge);
+  if (encoding == Encoding::kText) return parse_text(bytes, message);
+  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return std::nullopt;
+  return format("its {} bytes are cut short, damaged or in another format", bytes.size());
+}
+
+// A binary graph has a control character within its first node: the tag of the op's name is 0x12.
+Encoding guess_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return Encoding::kText;
+  const auto is_control = [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r'); };
+  return std::ranges::any_of(bytes.substr(0, 4096), is_control) ? Encoding::kBinary
+                                                                : Encoding::kText;
+}
+
+}  // namespace
+
+void parse_message(std::string_view bytes, Encoding encoding, std::string_view what,
+                   Message& message) {
+  if (const auto cause = parse(bytes, encoding, message)) {
+    throw invalid_argument("invalid {}: {}", what, explain_content(bytes, *cause));
+  }
+}
+
+void read_message(const std::string& path, std::string_view what, Message& message) {
+  const InputFile file(path);
+  if (file.size() >= INT_MAX) throw damaged_file(path, what, kTooLarge);
+  const std::string bytes = file.head(file.size());
+  if (const auto cause = parse(bytes, guess_encoding(bytes), message)) {
+    throw damaged_file(path, what, *cause);
+  }
+}
+
+std::string serialize_message(const Message& message, Encoding encoding) {
+  if (message.ByteSizeLong() >= INT_MAX) {
+    throw resource_exhausted("cannot write a {}: {}", message.GetDescriptor()->name(), kTooLarge);
+  }
+  if (encoding == Encoding::kBinary) return message.SerializeAsString();
+  std::string text;
+  pb::TextFormat::PrintToString(message, &text);
+  return text;
+}
+
+}  // namespace brook::io

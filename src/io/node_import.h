@@ -1,0 +1,49 @@
+#pragma once
+
+// Reads a list of NodeDefs, those of a GraphDef or of a function's body, into a graph.
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/attr_proto.h"
+
+namespace brook::io {
+
+// One argument of a function. A list has any number of nodes.
+struct ParameterNodes {
+  std::string_view name;
+  std::vector<Node*> nodes;
+};
+
+struct NodeImport {
+  const Repeated<proto::NodeDef>& nodes;
+  AttrScope scope;
+  int producer_version = 0;
+  std::string prefix = {};  // Put before each name as it is.
+
+  // In a function, inputs are written "node:output_name:index", not "node:index".
+  bool is_function = false;
+  std::vector<ParameterNodes> parameters = {};
+  std::vector<std::string_view> results = {};  // Written as inputs are.
+
+  // If set, is told the index of each NodeDef whose attrs are no longer needed.
+  std::function<void(int)> on_attrs_read = {};
+};
+
+struct ImportedNodes {
+  std::vector<Node*> nodes;                  // In the order of the NodeDefs.
+  std::vector<std::vector<Output>> results;  // A result may name a whole list.
+};
+
+// Checks all the nodes before it adds any. Takes linear time, and no recursion.
+ImportedNodes import_nodes(Graph& graph, const NodeImport& request);
+
+// As import_graph_def. Takes the large constants out of `graph_def`, and may hold on to the rest
+// for as long as one of its functions lives.
+std::vector<Node*> import_graph_message(Graph& graph,
+                                        const std::shared_ptr<proto::GraphDef>& graph_def,
+                                        const ImportOptions& options = {});
+
+}  // namespace brook::io
