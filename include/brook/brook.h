@@ -2,6 +2,7 @@
 
 // The whole native API.
 
+#include "brook/activations.h"
 #include "brook/array.h"
 #include "brook/error.h"
 #include "brook/math.h"

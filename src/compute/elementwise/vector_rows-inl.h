@@ -1,0 +1,146 @@
+// Row functions made of a function of vectors. Included once for each of Highway's targets.
+
+#if defined(BROOK_VECTOR_ROWS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef BROOK_VECTOR_ROWS_INL_H
+#undef BROOK_VECTOR_ROWS_INL_H
+#else
+#define BROOK_VECTOR_ROWS_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstring>
+#include <utility>
+
+#include "compute/elementwise/table.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace brook::compute::rows::HWY_NAMESPACE {
+
+using namespace hwy::HWY_NAMESPACE;
+
+template <class T>
+using Vector = Vec<ScalableTag<T>>;
+// A vector of `T` with as many lanes as `V`.
+template <class T, class V>
+using Like = Vec<Rebind<T, DFromV<V>>>;
+template <class V>
+inline constexpr int64_t kLanes = MaxLanes(DFromV<V>());
+
+template <class V>
+HWY_INLINE V splat(TFromV<V> value) {
+  return Set(DFromV<V>(), value);
+}
+
+template <class To, class From>
+HWY_INLINE To bits_as(From v) {
+  return BitCast(DFromV<To>(), v);
+}
+
+// The first `count` elements, and zeros after them. Touches no other memory.
+template <class V>
+HWY_INLINE V load_first(const TFromV<V>* from, int64_t count) {
+  const DFromV<V> d;
+#if HWY_MEM_OPS_MIGHT_FAULT
+  HWY_ALIGN TFromV<V> lanes[kLanes<V>] = {};
+  std::memcpy(lanes, from, count * sizeof *from);
+  return Load(d, lanes);
+#else
+  return MaskedLoad(FirstN(d, count), d, from);
+#endif
+}
+
+template <class V>
+HWY_INLINE void store_first(V v, TFromV<V>* to, int64_t count) {
+  const DFromV<V> d;
+#if HWY_MEM_OPS_MIGHT_FAULT
+  HWY_ALIGN TFromV<V> lanes[kLanes<V>];
+  Store(v, d, lanes);
+  std::memcpy(to, lanes, count * sizeof *to);
+#else
+  BlendedStore(v, FirstN(d, count), d, to);
+#endif
+}
+
+// Reads an operand. One with step 0 is read from a buffer that holds a vector of it, so that one
+// loop serves every mix of steps.
+template <class V>
+class Reader {
+  using T = TFromV<V>;
+
+ public:
+  HWY_INLINE Reader(RowOperand operand, void* buffer)
+      : data_(static_cast<const T*>(operand.data)), step_(operand.step * kLanes<V>) {
+    if (step_ != 0) return;
+    T element;
+    std::memcpy(&element, operand.data, sizeof element);
+    Store(splat<V>(element), DFromV<V>(), static_cast<T*>(buffer));
+    data_ = static_cast<const T*>(buffer);
+  }
+
+  HWY_INLINE V next() {
+    const V v = LoadU(DFromV<V>(), data_);
+    data_ += step_;
+    return v;
+  }
+  HWY_INLINE V last(int64_t count) const { return load_first<V>(data_, count); }
+
+ private:
+  const T* data_;
+  int64_t step_;
+};
+
+// The lanes of the function's parameters and result are the elements in memory.
+template <auto kFunction, class Signature = decltype(kFunction)>
+struct VectorRow;
+
+template <auto kFunction, class Result, class... Args>
+struct VectorRow<kFunction, Result (*)(Args...)> {
+  static void run(const RowOperand* operands, void* out, int64_t count) {
+    start(operands, static_cast<TFromV<Result>*>(out), count, std::index_sequence_for<Args...>());
+  }
+
+  template <size_t... I>
+  static HWY_INLINE void start(const RowOperand* operands, TFromV<Result>* out, int64_t count,
+                               std::index_sequence<I...>) {
+    alignas(HWY_MAX_BYTES) std::byte buffers[sizeof...(I)][HWY_MAX_BYTES];
+    loop(out, count, Reader<Args>(operands[I], buffers[I])...);
+  }
+
+  static HWY_INLINE void loop(TFromV<Result>* out, int64_t count, Reader<Args>... readers) {
+    for (; count >= kLanes<Result>; count -= kLanes<Result>, out += kLanes<Result>) {
+      StoreU(kFunction(readers.next()...), DFromV<Result>(), out);
+    }
+    if constexpr (kLanes<Result> != 1) {
+      if (count > 0) store_first(kFunction(readers.last(count)...), out, count);
+    }
+  }
+};
+
+template <auto kFunction>
+inline constexpr RowFunction kRow = VectorRow<kFunction>::run;
+
+// Unlike Highway's, these give NaN if either operand is NaN.
+template <class V>
+HWY_INLINE V maximum(V x, V y) {
+  return IfThenElse(Or(x > y, IsNaN(x)), x, y);
+}
+template <class V>
+HWY_INLINE V minimum(V x, V y) {
+  return IfThenElse(Or(x < y, IsNaN(x)), x, y);
+}
+
+// These keep a NaN in `x`.
+template <class V>
+HWY_INLINE V at_least(V x, TFromV<V> low) {
+  return IfThenElse(x < splat<V>(low), splat<V>(low), x);
+}
+template <class V>
+HWY_INLINE V at_most(V x, TFromV<V> high) {
+  return IfThenElse(x > splat<V>(high), splat<V>(high), x);
+}
+
+}  // namespace brook::compute::rows::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
