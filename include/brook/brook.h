@@ -4,6 +4,7 @@
 
 #include "brook/activations.h"
 #include "brook/array.h"
+#include "brook/einsum.h"
 #include "brook/error.h"
 #include "brook/math.h"
 #include "brook/raw_op.h"

@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "core/print.h"
+#include "core/utf8.h"
 
 namespace brook::compute {
 namespace {
@@ -15,21 +16,9 @@ constexpr int kMaxTermsShown = 12;
 
 // Removes the first character of `text`, and returns its code point.
 int64_t take_character(std::string_view& text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  size_t length = lead >= 0xf8 ? 1 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 1;
-  int64_t code = length == 1 ? lead : lead & (0x7f >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if (i >= text.size() || (text[i] & 0xc0) != 0x80) {
-      length = 1;
-      break;
-    }
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  if (lead >= 0x80 && (length == 1 || code < 0x80)) {
-    length = 1;
-    code = kRawByte + lead;
-  }
-  text.remove_prefix(length);
+  const Utf8Char first = first_utf8_char(text);
+  const int64_t code = first.bytes > 0 ? first.code : kRawByte + static_cast<uint8_t>(text[0]);
+  text.remove_prefix(std::max(first.bytes, 1));
   return code;
 }
 
@@ -173,7 +162,7 @@ Equation Equation::parse_loosely(std::string_view text) {
 }
 
 Equation Equation::from_integers(std::span<const std::vector<int>> inputs,
-                                 const std::vector<int>* output) {
+                                 const std::vector<int>& output) {
   if (inputs.empty()) throw invalid_argument("einsum needs at least one operand");
   Builder builder(true);
   const auto fill = [&](Term& term, const std::vector<int>& names) {
@@ -183,8 +172,8 @@ Equation Equation::from_integers(std::span<const std::vector<int>> inputs,
     }
   };
   for (const std::vector<int>& names : inputs) fill(builder.add_input(), names);
-  if (output != nullptr) fill(builder.output(), *output);
-  return builder.finish(output == nullptr);
+  fill(builder.output(), output);
+  return builder.finish(false);
 }
 
 std::string Equation::to_string() const {

@@ -31,9 +31,9 @@ struct Equation {
   static Equation parse(std::string_view text);
   // The function's form, which ignores white space and infers a missing output as NumPy does.
   static Equation parse_loosely(std::string_view text);
-  // Labels are not negative, but for kEllipsisLabel. A null `output` is inferred.
+  // Labels are not negative, but for kEllipsisLabel.
   static Equation from_integers(std::span<const std::vector<int>> inputs,
-                                const std::vector<int>* output);
+                                const std::vector<int>& output);
 
   // For people. The equation's middle is left out if it is very long.
   std::string to_string() const;

@@ -26,12 +26,11 @@ constexpr int kOutput = 2;
 // left to the contraction, which keeps it in float32.
 constexpr double kMaxHalfProducts = 1 << 22;
 
-// Strides that cannot overflow for a tensor that has no elements.
 Dims strides_of(const Term& term, const Binding& binding, const Dims& given) {
   if (!given.empty()) return given;
   Shape shape;
   for (const int label : term) shape.push_back(binding.sizes[label]);
-  return shape.num_elements() == 0 ? Dims(term.size(), 0) : dense_strides(shape);
+  return dense_strides(shape);
 }
 
 template <class Loops>

@@ -63,7 +63,6 @@ struct Product {
 // The strides of `x` along the batch axes of `product`, its rows, and its columns.
 Dims matrix_strides(const Value& x, const Shape& product, bool is_flipped) {
   const int batch_rank = product.rank() - 2;
-  if (x.size() == 0) return Dims(product.rank(), 0);
   Dims strides =
       broadcast_strides(x.shape(), product.slice(0, batch_rank) + Shape{x.dim(-2), x.dim(-1)});
   if (is_flipped) std::swap(strides[batch_rank], strides[batch_rank + 1]);
