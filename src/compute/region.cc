@@ -30,14 +30,7 @@ void copy_into(Value& to, const Region& target, const void* from, const Dims& fr
 
 }  // namespace
 
-Region::Region(const Shape& dense_shape) : shape(dense_shape), strides(dense_shape.rank(), 0) {
-  if (is_empty()) return;  // The product of the other sizes could overflow.
-  int64_t stride = 1;
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    strides[axis] = stride;
-    stride *= shape[axis];
-  }
-}
+Region::Region(const Shape& dense_shape) : shape(dense_shape), strides(dense_strides(shape)) {}
 
 Region& Region::narrow(int axis, int64_t begin, int64_t extent, int64_t step) {
   if (extent > 0) offset += begin * strides[axis];

@@ -67,7 +67,6 @@ Shape gathered_nd_dims(const Shape& params, const Shape& indices) {
 // The rows that `indices` names, with the axes of `shape` that it indexes seen as one.
 Value rows_at(const Value& indices, const Shape& shape, BadIndices policy) {
   const int depth = static_cast<int>(indices.dim(-1));
-  product(shape, 0, depth);  // Throws if a row number could overflow.
   const Value wide = compute::cast(indices, DType::kInt64);
   Value rows(DType::kInt64, indices.shape().slice(0, indices.rank() - 1));
   for (int64_t i = 0; i < rows.size(); ++i) {
