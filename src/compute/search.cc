@@ -111,7 +111,8 @@ Groups group_equal_rows(const Value& x, int64_t count) {
   if (count == 0) return groups;
   // An open-addressing table, at most half full, of group numbers plus 1. It is a tensor so that a
   // huge count of empty rows meets the limit on allocations.
-  const int64_t slots = static_cast<int64_t>(std::bit_ceil<uint64_t>(checked_multiply(count, 4)) / 2);
+  const int64_t slots =
+      static_cast<int64_t>(std::bit_ceil<uint64_t>(checked_multiply(count, 4)) / 2);
   Value table = Value::zeros(DType::kInt64, {slots});
   int64_t* entries = table.mutable_data<int64_t>();
   const RowKeys keys(x, count);

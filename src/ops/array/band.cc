@@ -45,7 +45,8 @@ Shape Band::packed_shape(const Shape& matrices) const {
 Shape Band::matrices_shape(const Shape& packed, int64_t rows, int64_t columns) const {
   const int batch_rank = packed.rank() - (count() > 1 ? 2 : 1);
   if (batch_rank < 0 || (count() > 1 && !dims_agree(packed[batch_rank], count()))) {
-    throw invalid_argument("diagonal has shape {}, which does not hold {} diagonals", packed, count());
+    throw invalid_argument("diagonal has shape {}, which does not hold {} diagonals", packed,
+                           count());
   }
   const Shape batch = packed.slice(0, batch_rank);
   if (packed.back() == kUnknown) {
@@ -59,7 +60,8 @@ Shape Band::matrices_shape(const Shape& packed, int64_t rows, int64_t columns) c
   if (rows < least_rows || columns < least_columns ||
       (rows != least_rows && columns != least_columns)) {
     throw invalid_argument(
-        "diagonals {} to {} of length {} need {} rows or {} columns, and no fewer of either; got {} "
+        "diagonals {} to {} of length {} need {} rows or {} columns, and no fewer of either; got "
+        "{} "
         "by {}",
         lower_, upper_, packed.back(), least_rows, least_columns, rows, columns);
   }

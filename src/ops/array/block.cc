@@ -13,7 +13,8 @@ namespace {
 
 enum Direction { kFromSpace, kToSpace };
 
-// Two layouts of the same elements: the axes of the spatial one, split, and their order in the other.
+// Two layouts of the same elements: the axes of the spatial one, split, and their order in the
+// other.
 struct Regrouping {
   Shape spatial_axes;
   Dims order;
@@ -35,8 +36,8 @@ struct Regrouping {
 
 int64_t blocks_in(const Shape& shape, int axis, int64_t block) {
   if (!is_divisible(shape[axis], block)) {
-    throw invalid_argument("axis {} of shape {} must be a multiple of {}, given the block size", axis,
-                           shape, block);
+    throw invalid_argument("axis {} of shape {} must be a multiple of {}, given the block size",
+                           axis, shape, block);
   }
   return divide_dims(shape[axis], block);
 }
@@ -48,7 +49,8 @@ class BatchBlocks {
       : sizes_(std::move(sizes)), edges_(edges, sizes_.size()) {
     if (rank <= sizes_.size() || std::ranges::any_of(sizes_, [](int64_t n) { return n < 1; })) {
       throw invalid_argument(
-          "block_shape {} must hold positive sizes, for fewer axes than the input's {}", sizes_, rank);
+          "block_shape {} must hold positive sizes, for fewer axes than the input's {}", sizes_,
+          rank);
     }
     for (Dims* side : {&edges_.before, &edges_.after}) {
       side->insert(0, 0);
@@ -70,7 +72,8 @@ class BatchBlocks {
     }
     const Shape uncropped = spatial(x.shape());
     compute::Region kept(uncropped);
-    for (int axis = 0; axis < x.rank(); ++axis) kept.narrow(axis, edges_.before[axis], result[axis]);
+    for (int axis = 0; axis < x.rank(); ++axis)
+      kept.narrow(axis, edges_.before[axis], result[axis]);
     return compute::read_region(regrouping(uncropped).apply(direction, x, uncropped), kept, result);
   }
 
@@ -125,7 +128,8 @@ void batch_shape(ShapeContext& c) {
   const auto sizes = has_sizes ? c.constant(1) : std::nullopt;
   const auto edges = c.constant(c.num_inputs() - 1);
   if (edges && (sizes || !has_sizes)) {
-    const BatchBlocks blocks = batch_blocks(c.attrs(), sizes ? &*sizes : nullptr, *edges, input.rank());
+    const BatchBlocks blocks =
+        batch_blocks(c.attrs(), sizes ? &*sizes : nullptr, *edges, input.rank());
     return c.set_output(0, blocks.result_shape(kDirection, input.dims()));
   }
   const int64_t count = has_sizes ? c.input(1).with_rank(1).dim(0) : 2;
@@ -194,7 +198,8 @@ class DepthKernel {
 // The gradient of "AToB" is "BToA", with the same blocks.
 Gradients opposite_gradient(const GradientContext& c) {
   const std::string_view name = c.op();  // Each of "Space", "Batch" and "Depth" has five letters.
-  const std::string opposite = format("{}To{}{}", name.substr(7, 5), name.substr(0, 5), name.substr(12));
+  const std::string opposite =
+      format("{}To{}{}", name.substr(7, 5), name.substr(0, 5), name.substr(12));
   Operands inputs = {c.output_gradient(0)};
   for (int i = 1; i < c.num_inputs(); ++i) inputs.push_back(c.input(i));
   return {op(opposite, inputs, c.attrs().only({"block_size", "data_format"}))};
@@ -210,7 +215,9 @@ OpBuilder add_block_op(OpRegistry& registry, std::string_view name) {
 
 template <Direction kDirection>
 OpBuilder add_batch_op(OpRegistry& registry, std::string_view name) {
-  return add_block_op(registry, name).shape(batch_shape<kDirection>).kernel(batch_kernel<kDirection>);
+  return add_block_op(registry, name)
+      .shape(batch_shape<kDirection>)
+      .kernel(batch_kernel<kDirection>);
 }
 
 template <Direction kDirection>

@@ -23,7 +23,9 @@ void diag_kernel(KernelContext& c) {
   c.set_output(0, std::move(result));
 }
 
-Gradients diag_gradient(const GradientContext& c) { return {op("DiagPart", {c.output_gradient(0)})}; }
+Gradients diag_gradient(const GradientContext& c) {
+  return {op("DiagPart", {c.output_gradient(0)})};
+}
 
 PartialShape repeated_half(const PartialShape& shape) {
   const int half = shape.rank() / 2;
@@ -42,7 +44,9 @@ void diag_part_kernel(KernelContext& c) {
   c.set_output(0, compute::read_region(c.input(0), main_diagonal(shape.num_elements()), shape));
 }
 
-Gradients diag_part_gradient(const GradientContext& c) { return {op("Diag", {c.output_gradient(0)})}; }
+Gradients diag_part_gradient(const GradientContext& c) {
+  return {op("Diag", {c.output_gradient(0)})};
+}
 
 // The first version of each Matrix op lacks the inputs from `k` on. These supply their defaults.
 
@@ -56,7 +60,9 @@ std::optional<Band> band_of(const ShapeContext& c, int k) {
   return Band(*value, c.attrs());
 }
 
-Operand k_of(const GradientContext& c, int k) { return k < c.num_inputs() ? Operand(c.input(k)) : 0; }
+Operand k_of(const GradientContext& c, int k) {
+  return k < c.num_inputs() ? Operand(c.input(k)) : 0;
+}
 
 Attrs alignment_of(const GradientContext& c) {
   const AttrValue* align = c.attrs().find("align");
@@ -148,8 +154,8 @@ void matrix_set_diag_kernel(KernelContext& c) {
   const Value& packed = c.input(1);
   Value result = c.take_input(0);
   if (const Shape expected = band.packed_shape(result.shape()); packed.shape() != expected) {
-    throw invalid_argument("diagonal must have shape {} to fit an input of shape {}, got {}", expected,
-                           result.shape(), packed.shape());
+    throw invalid_argument("diagonal must have shape {} to fit an input of shape {}, got {}",
+                           expected, result.shape(), packed.shape());
   }
   result.make_unique();
   band.unpack(result, packed);
@@ -216,7 +222,10 @@ void add_matrix_ops(OpRegistry& registry, std::string_view version) {
                       .kernel(matrix_set_diag_kernel)
                       .gradient(matrix_set_diag_gradient, {.inputs = {2}});
   if (!version.empty()) {
-    diag.input("k: int32").input("num_rows: int32").input("num_cols: int32").input("padding_value: T");
+    diag.input("k: int32")
+        .input("num_rows: int32")
+        .input("num_cols: int32")
+        .input("padding_value: T");
     part.input("k: int32").input("padding_value: T");
     set.input("k: int32");
   }

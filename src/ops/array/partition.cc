@@ -28,10 +28,11 @@ void partition_kernel(KernelContext& c) {
   const Shape row = row_shape(data.shape(), c.input(1).shape()).dims();
   const Value partitions = checked_rows(c.input(1), c.num_outputs(), "partitions");
   std::vector<std::vector<int64_t>> members(c.num_outputs());
-  for (int64_t i = 0; i < partitions.size(); ++i) members[partitions.data<int64_t>()[i]].push_back(i);
+  for (int64_t i = 0; i < partitions.size(); ++i)
+    members[partitions.data<int64_t>()[i]].push_back(i);
   for (int i = 0; i < c.num_outputs(); ++i) {
-    compute::gather_rows(c.allocate_output(i, Shape{std::ssize(members[i])} + row), data, members[i],
-                         {.width = row.num_elements()});
+    compute::gather_rows(c.allocate_output(i, Shape{std::ssize(members[i])} + row), data,
+                         members[i], {.width = row.num_elements()});
   }
 }
 

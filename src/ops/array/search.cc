@@ -115,7 +115,8 @@ void unravel_kernel(KernelContext& c) {
 }
 
 void add_unique(OpRegistry& registry, bool has_counts, bool has_axis) {
-  OpBuilder op = registry.add(format("Unique{}{}", has_counts ? "WithCounts" : "", has_axis ? "V2" : ""));
+  OpBuilder op =
+      registry.add(format("Unique{}{}", has_counts ? "WithCounts" : "", has_axis ? "V2" : ""));
   op.input("x: T").output("y: T").output("idx: out_idx").attr("T: type");
   if (has_counts) op.output("count: out_idx");
   if (has_axis) op.input("axis: Taxis").attr("Taxis: {int32, int64} = int64");

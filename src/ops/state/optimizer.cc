@@ -1,5 +1,5 @@
-// The ops that apply one step of an optimizer. Each row of a table gives up to four of them: on refs
-// or resources, with a dense gradient or a few of its rows.
+// The ops that apply one step of an optimizer. Each row of a table gives up to four of them: on
+// refs or resources, with a dense gradient or a few of its rows.
 
 #include "compute/optimizer.h"
 
@@ -117,7 +117,8 @@ void check_hyperparameters(const compute::Update& update) {
                            get(compute::kL1), get(compute::kL2), get(compute::kL2Shrinkage));
   }
   if (!(get(compute::kLearningRatePower) <= 0)) {
-    throw invalid_argument("lr_power must not be positive, got {}", get(compute::kLearningRatePower));
+    throw invalid_argument("lr_power must not be positive, got {}",
+                           get(compute::kLearningRatePower));
   }
 }
 
@@ -181,8 +182,8 @@ class OptimizerKernel {
     Shape expected = var.shape();
     expected[0] = indices.size();
     if (gradient.shape() != expected) {
-      throw invalid_argument("grad must have shape {}, a row of var for each index, got {}", expected,
-                             gradient.shape());
+      throw invalid_argument("grad must have shape {}, a row of var for each index, got {}",
+                             expected, gradient.shape());
     }
     const Value rows = checked_rows(indices, var.dim(0));
     compute::apply_update(update_, values, gradient, rows.elements<int64_t>());
