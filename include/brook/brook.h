@@ -7,6 +7,7 @@
 #include "brook/einsum.h"
 #include "brook/error.h"
 #include "brook/math.h"
+#include "brook/random.h"
 #include "brook/raw_op.h"
 #include "brook/tensor.h"
 #include "brook/threads.h"
