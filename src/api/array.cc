@@ -38,7 +38,9 @@ Tensor expand_dims(const Operand& x, const Operand& axis) { return op("ExpandDim
 Tensor squeeze(const Operand& x, const std::vector<int64_t>& axes) {
   return op("Squeeze", {x}, {{"squeeze_dims", axes}});
 }
-Tensor transpose(const Operand& x, const Operand& permutation) { return op("Transpose", {x, permutation}); }
+Tensor transpose(const Operand& x, const Operand& permutation) {
+  return op("Transpose", {x, permutation});
+}
 
 Tensor transpose(const Operand& x) {
   const int rank = x.tensor().rank();
@@ -48,7 +50,9 @@ Tensor transpose(const Operand& x) {
   return transpose(x, reversed);
 }
 
-Tensor broadcast_to(const Operand& x, const Operand& shape) { return op("BroadcastTo", {x, shape}); }
+Tensor broadcast_to(const Operand& x, const Operand& shape) {
+  return op("BroadcastTo", {x, shape});
+}
 Tensor tile(const Operand& x, const Operand& multiples) { return op("Tile", {x, multiples}); }
 Tensor reverse(const Operand& x, const Operand& axes) { return op("ReverseV2", {x, axes}); }
 
@@ -70,7 +74,8 @@ Tensor stack(const Operands& parts, int axis) { return op("Pack", parts, {{"axis
 std::vector<Tensor> unstack(const Operand& x, int axis) {
   const int64_t count = x.tensor().dim(axis);
   if (count == kUnknown) {
-    throw invalid_argument("unstack needs the size of axis {}, but the shape is {}", axis, x.tensor().static_shape());
+    throw invalid_argument("unstack needs the size of axis {}, but the shape is {}", axis,
+                           x.tensor().static_shape());
   }
   return apply_op("Unpack", {x}, {{"num", count}, {"axis", axis}});
 }
@@ -81,11 +86,14 @@ std::vector<Tensor> split(const Operand& x, int count, const Operand& axis) {
 
 std::vector<Tensor> split_sizes(const Operand& x, const Operand& sizes, const Operand& axis) {
   const int64_t count = sizes.tensor().size();
-  if (count == kUnknown) throw invalid_argument("split_sizes needs to know how many sizes there are");
+  if (count == kUnknown)
+    throw invalid_argument("split_sizes needs to know how many sizes there are");
   return apply_op("SplitV", {x, sizes, axis}, {{"num_split", count}});
 }
 
-Tensor slice(const Operand& x, const Operand& begin, const Operand& size) { return op("Slice", {x, begin, size}); }
+Tensor slice(const Operand& x, const Operand& begin, const Operand& size) {
+  return op("Slice", {x, begin, size});
+}
 
 Subscript::Subscript(int64_t index) : kind_(Kind::kIndex), start_(index) {}
 Subscript::Subscript(Bound start, Bound stop, int64_t step)
@@ -105,7 +113,8 @@ Subscript Subscript::new_axis() {
 }
 
 Tensor subscript(const Operand& x, const std::vector<Subscript>& entries) {
-  if (entries.size() > 63) throw invalid_argument("a subscript has at most 63 entries, got {}", entries.size());
+  if (entries.size() > 63)
+    throw invalid_argument("a subscript has at most 63 entries, got {}", entries.size());
   std::vector<int64_t> begin;
   std::vector<int64_t> end;
   std::vector<int64_t> strides;
@@ -118,7 +127,8 @@ Tensor subscript(const Operand& x, const std::vector<Subscript>& entries) {
   const auto mask = [&](Kind kind, Subscript::Bound Subscript::* open_bound = nullptr) {
     int64_t bits = 0;
     for (size_t i = 0; i < entries.size(); ++i) {
-      if (entries[i].kind_ == kind && (open_bound == nullptr || !(entries[i].*open_bound))) bits |= int64_t{1} << i;
+      if (entries[i].kind_ == kind && (open_bound == nullptr || !(entries[i].*open_bound)))
+        bits |= int64_t{1} << i;
     }
     return bits;
   };
@@ -133,7 +143,9 @@ Tensor subscript(const Operand& x, const std::vector<Subscript>& entries) {
 Tensor gather(const Operand& params, const Operand& indices, GatherOptions options) {
   return op("GatherV2", {params, indices, options.axis}, {{"batch_dims", options.batch_dims}});
 }
-Tensor gather_nd(const Operand& params, const Operand& indices) { return op("GatherNd", {params, indices}); }
+Tensor gather_nd(const Operand& params, const Operand& indices) {
+  return op("GatherNd", {params, indices});
+}
 Tensor scatter_nd(const Operand& indices, const Operand& updates, const Operand& shape) {
   return op("ScatterNd", {indices, updates, shape});
 }
@@ -143,7 +155,9 @@ Tensor tensor_scatter_nd_update(const Operand& x, const Operand& indices, const 
 Tensor tensor_scatter_nd_add(const Operand& x, const Operand& indices, const Operand& updates) {
   return op("TensorScatterAdd", {x, indices, updates});
 }
-Tensor where(const Operand& condition, const Operand& x, const Operand& y) { return op("SelectV2", {condition, x, y}); }
+Tensor where(const Operand& condition, const Operand& x, const Operand& y) {
+  return op("SelectV2", {condition, x, y});
+}
 Tensor where(const Operand& condition) { return op("Where", {condition}); }
 
 Tensor boolean_mask(const Operand& x, const Operand& mask) {

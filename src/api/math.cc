@@ -21,15 +21,18 @@ DType common_dtype(const Operand& x, const Operand& y) {
 
 // An op that is named one way for bool and another for integers.
 Tensor logical_or_bitwise(std::string_view suffix, const Operand& x, const Operand& y) {
-  return op(format("{}{}", common_dtype(x, y) == DType::kBool ? "Logical" : "Bitwise", suffix), {x, y});
+  return op(format("{}{}", common_dtype(x, y) == DType::kBool ? "Logical" : "Bitwise", suffix),
+            {x, y});
 }
 
 }  // namespace
 
 Tensor cast(const Operand& x, DType dtype) {
   // A literal keeps all its digits on the way.
-  const Tensor from = x.tensor(x.is_literal() && is_floating(x.tensor().dtype()) ? DType::kFloat64 : DType::kInvalid);
-  return from.dtype() == dtype ? from : op("Cast", {Operand(from, x.location())}, {{"DstT", dtype}});
+  const Tensor from = x.tensor(x.is_literal() && is_floating(x.tensor().dtype()) ? DType::kFloat64
+                                                                                 : DType::kInvalid);
+  return from.dtype() == dtype ? from
+                               : op("Cast", {Operand(from, x.location())}, {{"DstT", dtype}});
 }
 
 Tensor add(const Operand& x, const Operand& y) {
@@ -40,7 +43,8 @@ Tensor divide(const Operand& x, const Operand& y) {
   const DType dtype = common_dtype(x, y);
   if (!is_integer(dtype)) return op("RealDiv", {x, y});
   if (!x.is_literal() && !y.is_literal() && y.tensor().dtype() != dtype) {
-    throw invalid_argument("cannot divide {} by {}; cast one of them first", dtype, y.tensor().dtype());
+    throw invalid_argument("cannot divide {} by {}; cast one of them first", dtype,
+                           y.tensor().dtype());
   }
   const DType wide = dtype_size(dtype) <= 2 ? DType::kFloat32 : DType::kFloat64;
   return op("RealDiv", {Operand(cast(x, wide), x.location()), cast(y, wide)});
@@ -68,8 +72,10 @@ BROOK_BINARY(logical_and, "LogicalAnd")
 BROOK_BINARY(logical_or, "LogicalOr")
 #undef BROOK_BINARY
 
-#define BROOK_UNARY(name, op_name) \
-  Tensor name(const Tensor& x, std::source_location location) { return op(op_name, {Operand(x, location)}); }
+#define BROOK_UNARY(name, op_name)                              \
+  Tensor name(const Tensor& x, std::source_location location) { \
+    return op(op_name, {Operand(x, location)});                 \
+  }
 BROOK_UNARY(negative, "Neg")
 BROOK_UNARY(sign, "Sign")
 BROOK_UNARY(reciprocal, "Reciprocal")
@@ -111,7 +117,9 @@ Tensor conj(const Tensor& x, std::source_location location) {
 }
 
 Tensor real(const Tensor& x, std::source_location location) {
-  return is_complex(x.dtype()) ? op("Real", {Operand(x, location)}, {{"Tout", real_dtype(x.dtype())}}) : x;
+  return is_complex(x.dtype())
+             ? op("Real", {Operand(x, location)}, {{"Tout", real_dtype(x.dtype())}})
+             : x;
 }
 
 Tensor imag(const Tensor& x, std::source_location location) {
@@ -128,7 +136,9 @@ Tensor logical_not(const Operand& x) { return op("LogicalNot", {x}); }
 Tensor clip_by_value(const Operand& x, const Operand& low, const Operand& high) {
   return maximum(minimum(x, high), low);
 }
-Tensor add_n(const Operands& terms) { return terms.size() == 1 ? terms[0].tensor() : op("AddN", terms); }
+Tensor add_n(const Operands& terms) {
+  return terms.size() == 1 ? terms[0].tensor() : op("AddN", terms);
+}
 
 Tensor operator+(const Operand& x, const Operand& y) { return add(x, y); }
 Tensor operator-(const Operand& x, const Operand& y) { return subtract(x, y); }
@@ -142,7 +152,9 @@ Tensor operator>(const Operand& x, const Operand& y) { return greater(x, y); }
 Tensor operator>=(const Operand& x, const Operand& y) { return greater_equal(x, y); }
 Tensor operator&(const Operand& x, const Operand& y) { return logical_or_bitwise("And", x, y); }
 Tensor operator|(const Operand& x, const Operand& y) { return logical_or_bitwise("Or", x, y); }
-Tensor operator~(const Operand& x) { return op(x.tensor().dtype() == DType::kBool ? "LogicalNot" : "Invert", {x}); }
+Tensor operator~(const Operand& x) {
+  return op(x.tensor().dtype() == DType::kBool ? "LogicalNot" : "Invert", {x});
+}
 
 Axes::Axes(int axis) : axes_(Operand(axis)) {}
 Axes::Axes(std::initializer_list<int64_t> axes) : axes_(Operand(axes)) {}
@@ -159,8 +171,8 @@ Operand Axes::of(const Tensor& x) const {
   return all;
 }
 
-#define BROOK_REDUCTION(name, op_name)                                      \
-  Tensor name(const Operand& x, const Axes& axes, ReduceOptions options) { \
+#define BROOK_REDUCTION(name, op_name)                                               \
+  Tensor name(const Operand& x, const Axes& axes, ReduceOptions options) {           \
     return op(op_name, {x, axes.of(x.tensor())}, {{"keep_dims", options.keepdims}}); \
   }
 BROOK_REDUCTION(reduce_sum, "Sum")
@@ -185,10 +197,15 @@ Tensor argmax(const Operand& x, const Operand& axis, DType dtype) {
 Tensor argmin(const Operand& x, const Operand& axis, DType dtype) {
   return op("ArgMin", {x, axis}, {{"output_type", dtype}});
 }
-Tensor cumsum(const Operand& x, const Operand& axis, ScanOptions options) { return scan("Cumsum", x, axis, options); }
-Tensor cumprod(const Operand& x, const Operand& axis, ScanOptions options) { return scan("Cumprod", x, axis, options); }
+Tensor cumsum(const Operand& x, const Operand& axis, ScanOptions options) {
+  return scan("Cumsum", x, axis, options);
+}
+Tensor cumprod(const Operand& x, const Operand& axis, ScanOptions options) {
+  return scan("Cumprod", x, axis, options);
+}
 
-Tensor unsorted_segment_sum(const Operand& data, const Operand& segment_ids, const Operand& num_segments) {
+Tensor unsorted_segment_sum(const Operand& data, const Operand& segment_ids,
+                            const Operand& num_segments) {
   return op("UnsortedSegmentSum", {data, segment_ids, num_segments});
 }
 
@@ -196,13 +213,15 @@ Tensor matmul(const Operand& a, const Operand& b, MatMulOptions options) {
   if ((options.transpose_a && options.adjoint_a) || (options.transpose_b && options.adjoint_b)) {
     throw invalid_argument("matmul takes transpose or adjoint for an operand, not both");
   }
-  // MatMul only transposes and BatchMatMulV2 only takes adjoints; a conjugate makes up the difference.
+  // MatMul only transposes and BatchMatMulV2 only takes adjoints; a conjugate makes up the
+  // difference.
   const bool is_plain = a.tensor().rank() == 2 && b.tensor().rank() == 2;
   const auto prepared = [&](const Operand& x, bool transposes, bool adjoints) {
     return (is_plain ? adjoints : transposes) ? Operand(conj(x.tensor()), x.location()) : x;
   };
   return op(is_plain ? "MatMul" : "BatchMatMulV2",
-            {prepared(a, options.transpose_a, options.adjoint_a), prepared(b, options.transpose_b, options.adjoint_b)},
+            {prepared(a, options.transpose_a, options.adjoint_a),
+             prepared(b, options.transpose_b, options.adjoint_b)},
             {{is_plain ? "transpose_a" : "adj_x", options.transpose_a || options.adjoint_a},
              {is_plain ? "transpose_b" : "adj_y", options.transpose_b || options.adjoint_b}});
 }
