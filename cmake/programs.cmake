@@ -1,4 +1,4 @@
-# Each file of examples/ and bench/ is a program: examples/demo.cc gives build/example_demo.
+# Each .cc file of examples/, bench/ and tools/ is a program: examples/demo.cc gives build/example_demo.
 
 function(brook_programs prefix folder library)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
@@ -14,3 +14,4 @@ endfunction()
 
 brook_programs(example examples brook)
 brook_programs(bench bench brook_internal)
+brook_programs(tool tools brook_internal)

@@ -27,3 +27,5 @@ foreach(folder IN LISTS test_folders)
   add_dependencies(brook_tests ${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endforeach()
+
+include(project/project.cmake)

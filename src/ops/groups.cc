@@ -4,20 +4,27 @@
 
 namespace brook {
 
+std::span<const ops::Group> ops::groups() {
+  static constexpr Group kGroups[] = {
+      {"Constants and placeholders", register_basic_ops},
+      {"Math", register_math_ops},
+      {"Arrays", register_array_ops},
+      {"Einsum and linear algebra", register_linalg_ops},
+      {"Neural networks", register_nn_ops},
+      {"Variables and optimizers", register_state_ops},
+      {"Control flow, TensorArrays and lists", register_control_ops},
+      {"Random numbers", register_random_ops},
+      {"Images", register_image_ops},
+      {"Signals and audio", register_signal_ops},
+      {"Strings, tables and examples", register_text_ops},
+      {"Sparse and ragged tensors", register_sparse_ops},
+      {"Files and checkpoints", register_file_ops},
+  };
+  return kGroups;
+}
+
 void register_builtin_ops(OpRegistry& registry) {
-  ops::register_basic_ops(registry);
-  ops::register_math_ops(registry);
-  ops::register_array_ops(registry);
-  ops::register_state_ops(registry);
-  ops::register_nn_ops(registry);
-  ops::register_image_ops(registry);
-  ops::register_linalg_ops(registry);
-  ops::register_signal_ops(registry);
-  ops::register_random_ops(registry);
-  ops::register_text_ops(registry);
-  ops::register_sparse_ops(registry);
-  ops::register_control_ops(registry);
-  ops::register_file_ops(registry);
+  for (const ops::Group& group : ops::groups()) group.register_ops(registry);
 }
 
 }  // namespace brook

@@ -2,11 +2,21 @@
 
 // Each folder of src/ops is a group. The file that bears its name registers its families.
 
+#include <span>
+#include <string_view>
+
 namespace brook {
 class OpRegistry;
 }
 
 namespace brook::ops {
+
+struct Group {
+  std::string_view title;
+  void (*register_ops)(OpRegistry&);
+};
+
+std::span<const Group> groups();
 
 void register_basic_ops(OpRegistry& registry);
 void register_math_ops(OpRegistry& registry);

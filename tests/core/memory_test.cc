@@ -1,0 +1,73 @@
+#include <thread>
+
+#include "core/allocator.h"
+#include "core/value.h"
+#include "support/testing.h"
+
+namespace brook::testing {
+namespace {
+
+TEST(Allocator, BlocksAreAlignedLargeEnoughAndApart) {
+  std::vector<Scratch> blocks;
+  for (size_t bytes = 0; bytes < (size_t{8} << 20); bytes = bytes * 3 / 2 + 1) {
+    const Scratch& block = blocks.emplace_back(bytes);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(block.data()) % kAlignment, 0);
+    EXPECT_GE(block.bytes(), bytes);
+    std::memset(block.data(), static_cast<int>(blocks.size()), block.bytes());
+  }
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    EXPECT_EQ(blocks[i].data<uint8_t>()[0], i + 1);
+    EXPECT_EQ(blocks[i].data<uint8_t>()[blocks[i].bytes() - 1], i + 1);
+  }
+}
+
+TEST(Allocator, ABlockOutlivesTheThreadThatMadeIt) {
+  Value made;
+  std::thread([&] { made = Value::number(DType::kInt32, 7); }).join();
+  EXPECT_EQ(made.int_at(0), 7);
+}
+
+TEST(Value, RefusesShapesThatCannotExist) {
+  expect_error(StatusCode::kResourceExhausted, "bytes", [] { Value(DType::kInt8, {1LL << 50}); });
+  expect_error(StatusCode::kInvalidArgument, "-1", [] { Value(DType::kFloat32, {2, -1}); });
+  EXPECT_THROW(Value(DType::kFloat64, {1LL << 61}), Error);  // The bytes overflow, not the count.
+  EXPECT_THROW(Value(DType::kInt8, {1LL << 40, 1LL << 40}), Error);
+}
+
+TEST(Value, IsUniqueOnlyWithoutCopiesOrViews) {
+  Value whole = Value::zeros(DType::kInt32, {4});
+  EXPECT_TRUE(whole.is_unique());
+  Value part = whole.view(2, {2});
+  EXPECT_FALSE(whole.is_unique());
+  part.make_unique();
+  part.mutable_data<int32_t>()[0] = 5;
+  EXPECT_EQ(whole.int_at(2), 0);
+  EXPECT_TRUE(whole.is_unique());
+}
+
+TEST(Value, BorrowedMemoryIsNeverUniqueAndHoldsItsOwner) {
+  auto owner = std::make_shared<float>(3.f);
+  const std::weak_ptr<float> watch = owner;
+  Value value = Value::borrow(DType::kFloat32, {}, owner.get(), owner);
+  owner.reset();
+  EXPECT_FALSE(value.is_unique());
+  EXPECT_EQ(value.double_at(0), 3);
+  value.reset();
+  EXPECT_TRUE(watch.expired());
+}
+
+TEST(Value, ReleasesTheObjectsThatItHolds) {
+  struct Thing : Object {
+    std::string_view kind() const override { return "thing"; }
+  };
+  const auto thing = std::make_shared<Thing>();
+  {
+    const Value handle = Value::handle(DType::kVariant, thing);
+    const Value copy = handle.clone();
+    EXPECT_EQ(thing.use_count(), 3);
+  }
+  EXPECT_EQ(thing.use_count(), 1);
+}
+
+}  // namespace
+}  // namespace brook::testing
