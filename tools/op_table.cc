@@ -48,8 +48,8 @@ std::string page() {
   for (const ops::Group& group : ops::groups()) {
     OpRegistry registry;
     group.register_ops(registry);
-    tables += format("\n## {}\n\n| op | inputs | outputs | gradient |\n|---|---|---|---|\n",
-                     group.title);
+    tables +=
+        format("\n## {}\n\n| op | inputs | outputs | gradient |\n|---|---|---|---|\n", group.title);
     for (const OpDef* def : registry.all()) {
       if (def->name.starts_with('_')) continue;
       tables += format("| {} | {} | {} | {} |\n", def->name, argument_list(def->inputs),

@@ -31,7 +31,7 @@ TEST(Shape, GrowsPastItsInlineStorage) {
   Shape shape;
   for (int i = 0; i < 100; ++i) shape.insert(0, i);
   const Shape copy = shape;
-  shape.append(shape);
+  shape.append(copy);
   EXPECT_EQ(shape, copy + copy);
   EXPECT_EQ(shape.slice(98, 102), (Shape{1, 0, 99, 98}));
 }

@@ -62,7 +62,7 @@ TEST(Trace, ASymbolicTensorHasAShapeAndThrowsOutsideItsTrace) {
         op("Placeholder", {}, {{"dtype", DType::kFloat32}, {"shape", PartialShape{kUnknown, 3}}});
     leaked = x + tensor({1.f, 2.f, 3.f});
     EXPECT_EQ(leaked.static_shape(), (PartialShape{kUnknown, 3}));
-    EXPECT_EQ(reshape(tensor({1, 2, 3, 4, 5, 6}), shape(x)).static_shape().dim(1), 3);
+    EXPECT_EQ(reshape(tensor({1, 2, 3, 4, 5, 6}), shape_of(x)).static_shape().dim(1), 3);
     expect_error(StatusCode::kInvalidArgument, "[?,3]", [&] { x + tensor({1.f, 2.f}); });
   }
   expect_error(StatusCode::kFailedPrecondition, "AddV2", [&] { leaked * 2; });
