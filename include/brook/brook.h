@@ -6,6 +6,7 @@
 #include "brook/array.h"
 #include "brook/einsum.h"
 #include "brook/error.h"
+#include "brook/linalg.h"
 #include "brook/math.h"
 #include "brook/random.h"
 #include "brook/raw_op.h"
