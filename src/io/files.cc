@@ -67,6 +67,35 @@ bool has_type(const std::string& path, mode_t type) {
   return stat(c_path(path), &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
+void move_file(const std::string& from, const std::string& to) {
+  struct stat status{};
+  if (stat(c_path(to), &status) == 0 && !S_ISREG(status.st_mode)) {
+    throw failed_precondition("cannot replace '{}': it is not a regular file", to);
+  }
+  if (std::rename(c_path(from), to.c_str()) != 0) throw system_failure("write", to);
+}
+
+// So that a file's new name survives a loss of power. Not every file system can do this.
+void flush_folder(const std::string& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
+void copy_file(const std::string& from, const std::string& to) {
+  constexpr int64_t kPieceBytes = 1 << 20;
+  const InputFile source(from);
+  OutputFile copy(to);
+  std::string piece;
+  while (copy.size() < source.size()) {
+    piece.resize(std::min(kPieceBytes, source.size() - copy.size()));
+    source.read(copy.size(), piece.data(), std::ssize(piece));
+    copy.append(piece);
+  }
+  copy.commit();
+}
+
 }  // namespace
 
 // O_NONBLOCK, since opening a pipe would otherwise wait for a writer.
@@ -133,7 +162,10 @@ const std::string& OutputFile::finish() {
   return temporary_path_;
 }
 
-void OutputFile::commit() { move_file(finish(), path_); }
+void OutputFile::commit() {
+  move_file(finish(), path_);
+  flush_folder(parent_folder(path_));
+}
 
 std::string read_file(const std::string& path) {
   const InputFile file(path);
@@ -146,23 +178,17 @@ void write_file(const std::string& path, std::string_view bytes) {
   file.commit();
 }
 
-void move_file(const std::string& from, const std::string& to) {
-  struct stat status{};
-  if (stat(c_path(to), &status) == 0 && !S_ISREG(status.st_mode)) {
-    throw failed_precondition("cannot replace '{}': it is not a regular file", to);
-  }
-  if (std::rename(c_path(from), to.c_str()) != 0) throw system_failure("write", to);
-}
-
-bool link_file(const std::string& from, const std::string& to) {
+void link_file(const std::string& from, const std::string& to) {
   const std::string temporary = temporary_sibling(to);
-  if (link(c_path(from), c_path(temporary)) != 0) return false;
-  const bool moved = std::rename(temporary.c_str(), c_path(to)) == 0;
+  const bool linked =
+      link(c_path(from), c_path(temporary)) == 0 && std::rename(temporary.c_str(), c_path(to)) == 0;
   try_remove(temporary);
-  return moved;
+  if (!linked) copy_file(from, to);
 }
 
-void try_remove(const std::string& path) { std::remove(c_path(path)); }
+void try_remove(const std::string& path) { unlink(c_path(path)); }
+
+void try_remove_folder(const std::string& path) { rmdir(c_path(path)); }
 
 bool is_file(const std::string& path) { return has_type(path, S_IFREG); }
 

@@ -60,11 +60,11 @@ class OutputFile {
 std::string read_file(const std::string& path);
 // Readers see the old file or the new one, never a part.
 void write_file(const std::string& path, std::string_view bytes);
-void move_file(const std::string& from, const std::string& to);
-// Makes `to` a second name of `from`, in one step. False if the file system cannot.
-bool link_file(const std::string& from, const std::string& to);
-// Removes a file or an empty folder, if it can.
+// Makes `to` a second name of `from`, in one step; or a copy, where the file system has no links.
+void link_file(const std::string& from, const std::string& to);
+// These remove a file, and an empty folder, if they can.
 void try_remove(const std::string& path);
+void try_remove_folder(const std::string& path);
 
 bool is_file(const std::string& path);
 bool is_folder(const std::string& path);

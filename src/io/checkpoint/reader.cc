@@ -1,0 +1,120 @@
+#include "io/checkpoint/reader.h"
+
+#include <utility>
+
+#include "compute/region.h"
+#include "core/errors.h"
+#include "io/checkpoint/elements.h"
+
+namespace brook::io {
+namespace {
+
+// Where `part` lies in a dense tensor that holds `whole`.
+compute::Region region_within(const Slice& whole, const Slice& part) {
+  compute::Region region(whole.shape());
+  for (int axis = 0; axis < region.shape.rank(); ++axis) {
+    region.narrow(axis, part.extents[axis].start - whole.extents[axis].start,
+                  part.extents[axis].length);
+  }
+  return region;
+}
+
+}  // namespace
+
+// An entry that holds some of what is wanted.
+struct CheckpointReader::Piece {
+  const CheckpointEntry* entry;
+  Slice stored;
+  Slice needed;
+};
+
+CheckpointReader::CheckpointReader(std::string prefix)
+    : prefix_(std::move(prefix)), index_(read_index(prefix_)) {}
+
+std::vector<std::string> CheckpointReader::names() const {
+  std::vector<std::string> names;
+  for (const auto& [key, entry] : index_.entries) {
+    if (!is_slice_key(key)) names.push_back(key);
+  }
+  return names;
+}
+
+const CheckpointEntry& CheckpointReader::entry(std::string_view name) const {
+  const auto found = index_.entries.find(name);
+  if (found == index_.entries.end()) {
+    throw not_found("the checkpoint '{}' has no tensor '{}'", prefix_, name);
+  }
+  return found->second;
+}
+
+Value CheckpointReader::read(std::string_view name) const {
+  return read(name, Slice(entry(name).shape));
+}
+
+Value CheckpointReader::read(std::string_view name, const Slice& slice) const {
+  const CheckpointEntry& whole = entry(name);
+  try {
+    if (dtype_size(whole.dtype) == 0 || is_handle(whole.dtype)) {
+      throw unimplemented("a checkpoint's tensors of {} cannot be read", whole.dtype);
+    }
+    if (slice.full_shape != whole.shape) {
+      throw invalid_argument("expected shape {}, but the checkpoint has {}", slice.full_shape,
+                             whole.shape);
+    }
+    return assemble(name, slice);
+  } catch (Error& error) {
+    error.add_context(format("in tensor '{}' of the checkpoint '{}'", name, prefix_));
+    throw;
+  }
+}
+
+// The pieces cover `wanted` exactly, and their files are long enough.
+std::vector<CheckpointReader::Piece> CheckpointReader::find_pieces(std::string_view name,
+                                                                   const Slice& wanted) const {
+  const CheckpointEntry& whole = entry(name);
+  const bool is_cut = !whole.slices.empty();
+  std::vector<Piece> pieces;
+  int64_t missing = wanted.shape().num_elements();
+  for (const Slice& stored : is_cut ? whole.slices : std::vector{Slice(whole.shape)}) {
+    const std::optional<Slice> needed = stored.intersection(wanted);
+    if (!needed) continue;
+    const auto found = index_.entries.find(is_cut ? stored.key(name) : name);
+    if (found == index_.entries.end() || found->second.dtype != whole.dtype ||
+        found->second.shape != stored.shape()) {
+      throw data_loss("the index lists a slice that it does not hold");
+    }
+    check_elements_fit(shard_of(found->second), found->second);
+    for (const Piece& earlier : pieces) {
+      if (earlier.needed.intersection(*needed)) throw data_loss("two saved slices overlap");
+    }
+    pieces.push_back({&found->second, stored, *needed});
+    missing -= needed->shape().num_elements();
+  }
+  if (missing != 0) throw invalid_argument("the saved slices lack {} of the elements", missing);
+  return pieces;
+}
+
+Value CheckpointReader::assemble(std::string_view name, const Slice& wanted) const {
+  const std::vector<Piece> pieces = find_pieces(name, wanted);
+  if (pieces.size() == 1 && pieces[0].entry->shape == wanted.shape()) {
+    return read_elements(shard_of(*pieces[0].entry), *pieces[0].entry);
+  }
+  Value result(entry(name).dtype, wanted.shape());
+  for (const Piece& piece : pieces) {
+    compute::copy_region(result, region_within(wanted, piece.needed),
+                         read_elements(shard_of(*piece.entry), *piece.entry),
+                         region_within(piece.stored, piece.needed));
+  }
+  return result;
+}
+
+const InputFile& CheckpointReader::shard_of(const CheckpointEntry& entry) const {
+  if (entry.shard < 0 || entry.shard >= index_.num_shards) {
+    throw data_loss("the index names shard {} of {}", entry.shard, index_.num_shards);
+  }
+  const std::scoped_lock lock(mutex_);
+  return shards_.try_emplace(entry.shard, shard_path(prefix_, entry.shard, index_.num_shards))
+      .first->second;
+}
+
+}  // namespace brook::io

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/value.h"
+#include "io/checkpoint/index.h"
+#include "io/files.h"
+
+namespace brook::io {
+
+// Reads the tensors of a checkpoint, straight into their memory, and always verifies their
+// checksums. Any number of threads may read at once.
+class CheckpointReader {
+ public:
+  // Reads the index. Throws kNotFound or kDataLoss.
+  explicit CheckpointReader(std::string prefix);
+
+  // In order.
+  std::vector<std::string> names() const;
+  // Throws kNotFound.
+  const CheckpointEntry& entry(std::string_view name) const;
+
+  // All of a tensor, or a slice of it, however it was cut when it was saved. Throws kNotFound,
+  // kDataLoss, or kInvalidArgument if `slice` is of another shape or was not saved in full.
+  Value read(std::string_view name) const;
+  Value read(std::string_view name, const Slice& slice) const;
+
+ private:
+  struct Piece;
+  std::vector<Piece> find_pieces(std::string_view name, const Slice& wanted) const;
+  Value assemble(std::string_view name, const Slice& wanted) const;
+  const InputFile& shard_of(const CheckpointEntry& entry) const;
+
+  const std::string prefix_;
+  const CheckpointIndex index_;
+  mutable std::mutex mutex_;
+  mutable std::map<int, InputFile> shards_;  // Each is opened when it is first needed.
+};
+
+}  // namespace brook::io
