@@ -2,9 +2,9 @@
 
 #include "compute/cast.h"
 #include "compute/region.h"
-#include "graph/variant.h"
 #include "ops/array/families.h"
 #include "ops/op.h"
+#include "ops/variants.h"
 
 namespace brook::ops {
 namespace {
@@ -27,16 +27,7 @@ void empty_kernel(KernelContext& c) {
   c.set_output(0, Value::zeros(c.output_dtype(0), shape_vector(c.input(0), "shape")));
 }
 
-void zeros_like_kernel(KernelContext& c) {
-  const Value& x = c.input(0);
-  Value result = Value::zeros(x.dtype(), x.shape());
-  if (x.dtype() == DType::kVariant) {
-    for (int64_t i = 0; i < x.size(); ++i) {
-      result.mutable_data<Handle>()[i] = x.view(i, {}).object<VariantObject>().zeros_like();
-    }
-  }
-  c.set_output(0, std::move(result));
-}
+void zeros_like_kernel(KernelContext& c) { c.set_output(0, zeros_like_value(c.input(0))); }
 
 void ones_like_kernel(KernelContext& c) {
   Value& result = c.reuse_input_or_allocate({0}, 0, c.input(0).shape());

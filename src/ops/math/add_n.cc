@@ -1,8 +1,8 @@
 // The sum of a list of tensors.
 
 #include "compute/combine.h"
-#include "graph/variant.h"
 #include "ops/math/elementwise.h"
+#include "ops/variants.h"
 
 namespace brook::ops::math {
 namespace {
@@ -25,18 +25,9 @@ void accumulate_shape(ShapeContext& c) {
   c.set_output(0, shape);
 }
 
-// Adds to the first term, which is changed in place if nothing else holds it.
 void add_variants(KernelContext& c) {
   Value sum = c.take_input(0);
-  sum.make_unique();
-  for (int i = 1; i < c.num_inputs(); ++i) {
-    for (int64_t k = 0; k < sum.size(); ++k) {
-      VariantObject& total = sum.view(k, {}).object<VariantObject>();
-      const VariantObject& term = c.input(i).view(k, {}).object<VariantObject>();
-      Handle& handle = sum.mutable_data<Handle>()[k];
-      handle = total.add(std::move(handle), term);
-    }
-  }
+  for (int i = 1; i < c.num_inputs(); ++i) sum = add_values(std::move(sum), c.take_input(i));
   c.set_output(0, std::move(sum));
 }
 
