@@ -23,4 +23,13 @@ Utf8Char first_utf8_char(std::string_view text) {
   return {code, bytes};
 }
 
+bool append_utf8(std::string& text, char32_t code) {
+  if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return false;
+  const int tail = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::array<char32_t, 4> kLead = {0, 0xc0, 0xe0, 0xf0};
+  text += static_cast<char>(kLead[tail] | code >> 6 * tail);
+  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3f));
+  return true;
+}
+
 }  // namespace brook

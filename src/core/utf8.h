@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace brook {
@@ -11,5 +12,8 @@ struct Utf8Char {
 };
 
 Utf8Char first_utf8_char(std::string_view text);
+
+// Appends one character. False, with nothing appended, if `code` is not one.
+bool append_utf8(std::string& text, char32_t code);
 
 }  // namespace brook

@@ -206,6 +206,11 @@ std::string parent_folder(const std::string& path) {
 std::string resolve_path(const std::string& path) {
   std::error_code failure;
   std::filesystem::path resolved = std::filesystem::absolute(c_path(path), failure);
+  // A ".." after a folder that does not exist would hide the links that follow it.
+  const size_t last_up = (resolved.string() + "/").rfind("/../");
+  if (last_up != std::string::npos && !is_folder(resolved.string().substr(0, last_up + 1))) {
+    throw system_failure("resolve", path, ENOENT);
+  }
   if (!failure) resolved = std::filesystem::weakly_canonical(resolved, failure);
   if (failure) throw system_failure("resolve", path, failure.value());
   return resolved.string();

@@ -1,0 +1,16 @@
+# The `brook` command. It looks inside models, so it links the library's objects, not libbrook.so.
+
+brook_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+add_executable(brook_cli ${sources})
+target_include_directories(brook_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(brook_cli PRIVATE brook_internal)
+brook_optimize(brook_cli 1)
+set_target_properties(brook_cli PROPERTIES OUTPUT_NAME brook RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+# The one file that reads CLI11. Optimizing it would triple its compile time, to no purpose.
+set_source_files_properties(command_line.cc PROPERTIES
+  COMPILE_OPTIONS "-O0;-idirafter;${CLI11_INCLUDE_DIR}"
+  COMPILE_DEFINITIONS BROOK_VERSION="${PROJECT_VERSION}")
+
+install(TARGETS brook_cli)
