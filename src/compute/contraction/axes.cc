@@ -36,6 +36,23 @@ Axes simplified(std::span<const Axis> axes) {
   return result;
 }
 
+AxisOrder order_by(const Axes& axes, Side side) {
+  AxisOrder order;
+  for (int i = 0; i < axes.size(); ++i) {
+    if (axes[i].*side == 0) continue;
+    int place = order.size();
+    while (place > 0 && std::abs(axes[i].*side) < std::abs(axes[order[place - 1]].*side)) --place;
+    order.insert(place, i);
+  }
+  return order;
+}
+
+int64_t footprint(const Axes& axes, Side side) {
+  int64_t total = 1;
+  for (const Axis& axis : axes) total *= axis.*side != 0 ? axis.extent : 1;
+  return total;
+}
+
 Axis take_first(Axes& axes) {
   if (axes.empty()) return {1, 0, 0, 0};
   const Axis first = axes[0];

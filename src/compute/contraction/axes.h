@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "compute/contraction.h"
 
@@ -36,6 +37,13 @@ Axes simplified(std::span<const Axis> axes);
 
 // Puts the smallest strides in `side` first, and the axes that it lacks last. Stable.
 void sort_by(Axes& axes, Side side);
+
+// The indices of the axes that `side` has, smallest stride first.
+using AxisOrder = SmallVector<int, 16>;
+AxisOrder order_by(const Axes& axes, Side side);
+
+// How many elements of `side` the axes reach, counting overlaps again.
+int64_t footprint(const Axes& axes, Side side);
 
 // Removes the first axis and returns it, or an axis of extent 1 if there is none.
 Axis take_first(Axes& axes);
@@ -81,5 +89,17 @@ class Odometer {
   SmallVector<int64_t, 16> digits_;
   Offsets at_;
 };
+
+// `entry(offsets)` for each index of the axes, the first axis fastest.
+template <class Entry>
+auto tabulate(std::span<const Axis> axes, Entry entry) {
+  std::vector<decltype(entry(Offsets()))> table(volume(axes));
+  const Axis first = axes.empty() ? Axis{1, 0, 0, 0} : axes[0];
+  Odometer at(axes.subspan(axes.empty() ? 0 : 1));
+  for (auto next = table.begin(); next != table.end(); at.advance()) {
+    for (int64_t i = 0; i < first.extent; ++i) *next++ = entry(moved(*at, first, i));
+  }
+  return table;
+}
 
 }  // namespace brook::compute::contraction

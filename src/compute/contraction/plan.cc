@@ -1,17 +1,38 @@
 // The planner: from a contraction to the strategy that suits its shape.
 
+#include <algorithm>
+
+#include "compute/contraction/scheme.h"
 #include "compute/contraction/strategy.h"
 
 namespace brook::compute {
+namespace contraction {
+namespace {
 
-ContractionPlan::ContractionPlan(const Contraction& contraction) {
-  Contraction problem = contraction;
-  problem.axes = contraction::simplified(contraction.axes);
-  for (const ContractionAxis& axis : problem.axes) {
-    if (axis.extent == 0 && axis.c != 0) return;
+// Up to so many products, scalar loops finish before the vector kernels have got going.
+constexpr double kFewProducts = 16;
+
+StrategyPtr choose_strategy(const Contraction& given) {
+  Contraction problem = given;
+  problem.axes = simplified(given.axes);
+  double products = 1;
+  for (const Axis& axis : problem.axes) {
+    if (axis.extent == 0 && axis.c != 0) return nullptr;
+    products *= static_cast<double>(axis.extent);
   }
-  strategy_ = contraction::plan_loops(problem);
+  if (products > kFewProducts && !is_integer(problem.dtype)) {
+    const bool has_bias =
+        std::ranges::any_of(given.axes, [](const Axis& x) { return x.bias != 0; });
+    if (const auto scheme = choose_scheme(problem, has_bias)) return plan_boxes(problem, *scheme);
+  }
+  return plan_loops(problem);
 }
+
+}  // namespace
+}  // namespace contraction
+
+ContractionPlan::ContractionPlan(const Contraction& contraction)
+    : strategy_(contraction::choose_strategy(contraction)) {}
 
 void ContractionPlan::run(const void* a, const void* b, void* c, const Epilogue& epilogue) const {
   if (strategy_) strategy_->run(a, b, c, epilogue);

@@ -29,5 +29,9 @@ using StrategyPtr = std::shared_ptr<const Strategy>;
 // Scalar loops, for any dtype and any axes.
 StrategyPtr plan_loops(const Contraction& problem);
 
+struct Scheme;
+// Vector kernels over cache-sized boxes, as `scheme` says.
+StrategyPtr plan_boxes(const Contraction& problem, const Scheme& scheme);
+
 }  // namespace contraction
 }  // namespace brook::compute

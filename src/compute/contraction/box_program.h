@@ -1,0 +1,63 @@
+#pragma once
+
+// The tables that take one box from the operands, through the kernels, to the result.
+
+#include <type_traits>
+#include <vector>
+
+#include "compute/contraction/box_copy.h"
+#include "compute/contraction/scheme.h"
+
+namespace brook::compute::contraction {
+
+// Null stays null.
+template <class T>
+T* advanced(T* pointer, int64_t bytes) {
+  using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+  return pointer ? static_cast<Byte*>(pointer) + bytes : nullptr;
+}
+
+// Offsets are from the box's first element, so one program serves every box of its extents.
+class BoxProgram {
+ public:
+  // `box` is the scheme's axes with smaller extents.
+  BoxProgram(const Scheme& scheme, const Axes& box);
+
+  // A buffer and the copy between it and its tensor. Empty if the tensor is used in place.
+  struct Buffer {
+    BoxCopy copy;
+    int64_t size = 0;  // In elements.
+  };
+  const Buffer& a() const { return a_; }
+  const Buffer& b() const { return b_; }
+  const Buffer& c() const { return c_; }
+  // The axes of the result, with their strides in its buffer in `a`.
+  const Axes& results() const { return results_; }
+  // Whether every store is of a whole vector, a multiple of its size from the first element.
+  bool is_aligned() const { return is_aligned_; }
+
+  // `a`, `b` and the output point into the buffers, for the tensors that have one.
+  void multiply(const void* a, const void* b, const Output& output) const;
+
+ private:
+  void list_strips(const Scheme& scheme, const Groups& groups);
+  void list_vectors_of_terms(const Scheme& scheme, const Groups& groups);
+  void list_passes(const Scheme& scheme, const Groups& groups, const Axes& box);
+
+  Buffer a_;
+  Buffer b_;
+  Buffer c_;
+  Axes results_;
+  Axes batches_;
+  std::vector<Place> rows_;
+  std::vector<Place> columns_;
+  std::vector<Strip> strips_;
+  std::vector<Term> terms_;
+  std::vector<Pass> passes_;
+  int short_term_count_ = 0;
+  int short_lanes_ = 0;
+  int real_bytes_;
+  bool is_aligned_ = false;
+};
+
+}  // namespace brook::compute::contraction

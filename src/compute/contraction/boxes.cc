@@ -1,0 +1,280 @@
+// The strategy for floating-point and complex numbers: for each box, pack, multiply and store.
+
+#include <algorithm>
+#include <cmath>
+#include <new>
+#include <utility>
+
+#include "compute/cast.h"
+#include "compute/contraction/box_grid.h"
+#include "compute/contraction/box_program.h"
+#include "compute/contraction/finish.h"
+#include "compute/contraction/strategy.h"
+#include "core/allocator.h"
+#include "core/parallel.h"
+
+namespace brook::compute::contraction {
+namespace {
+
+// The most shares into which a sum is split, and the most memory for their results.
+constexpr int64_t kMaxShares = 32;
+constexpr int64_t kMaxShareBytes = 8 << 20;
+// A result of this size will not stay in the caches, so it is written past them.
+constexpr int64_t kStreamedBytes = 12 << 20;
+constexpr int64_t kPrefetchedBytes = 256 << 10;
+
+// The arguments of one run, with the operands in the scheme's order.
+struct Call {
+  const void* a;
+  const void* b;
+  void* c;
+  const Epilogue& epilogue;
+};
+
+// One thread's buffer for an operand, and which box it holds.
+struct PackedBox {
+  std::byte* data;
+  const void* source = nullptr;
+  int shape = 0;
+};
+
+struct alignas(kAlignment) Workspace {
+  PackedBox a;
+  PackedBox b;
+  std::byte* c;
+  std::byte* halves;  // A box of a half type, packed but not yet widened.
+};
+
+class Boxes final : public Strategy {
+ public:
+  Boxes(const Contraction& problem, const Scheme& scheme)
+      : scheme_(scheme),
+        conjugate_{problem.conjugate_a, problem.conjugate_b},
+        is_parallel_(scheme.cycles >= kMinParallelCycles),
+        grid_(scheme, choose_box(scheme, is_parallel_ ? max_threads() : 1)),
+        a_shape_bits_(grid_.shape_bits(&Axis::a)),
+        b_shape_bits_(grid_.shape_bits(&Axis::b)) {
+    programs_.reserve(grid_.shapes());
+    bool is_aligned = grid_.is_aligned(scheme.lanes());
+    for (int shape = 0; shape < grid_.shapes(); ++shape) {
+      const BoxProgram& program = programs_.emplace_back(scheme, grid_.axes_of(shape));
+      a_bytes_ = std::max(a_bytes_, buffer_bytes(program.a()));
+      b_bytes_ = std::max(b_bytes_, buffer_bytes(program.b()));
+      c_bytes_ = std::max(c_bytes_, buffer_bytes(program.c()));
+      is_aligned &= program.is_aligned();
+    }
+    halves_bytes_ = is_half(scheme.dtype) ? std::max(a_bytes_, b_bytes_) : 0;
+    if (scheme.constant_a) packed_box_bytes_ = std::exchange(a_bytes_, 0);
+    if (scheme.constant_b) packed_box_bytes_ = std::exchange(b_bytes_, 0);
+    if (scheme.splits_sum && is_parallel_) {
+      const auto affordable = static_cast<int64_t>(scheme.cycles / (kMinParallelCycles / 2));
+      shares_ = std::min(
+          {kMaxShares, grid_.steps(), affordable, kMaxShareBytes / (c_bytes_ * grid_.tasks())});
+      shares_ = shares_ > 2 ? shares_ / 2 * 2 : std::max<int64_t>(shares_, 1);
+    }
+    const int64_t result_bytes = footprint(scheme.axes, &Axis::c) * scheme.real_bytes();
+    may_stream_ =
+        is_aligned && result_bytes >= kStreamedBytes && grid_.steps() == grid_.steps_across();
+    prefetches_c_ = result_bytes >= kPrefetchedBytes;
+  }
+
+  void run(const void* a, const void* b, void* c, const Epilogue& epilogue) const override {
+    const Call call = {scheme_.swapped ? b : a, scheme_.swapped ? a : b, c, epilogue};
+    const int threads = threads_to_use();
+    if (threads == 1 && workspace_bytes() == 0) {
+      Workspace none = {};
+      for (int64_t task = 0; task < grid_.tasks(); ++task) run_task(call, task, none);
+      return;
+    }
+    const Scratch scratch(scratch_bytes_for(threads));
+    auto* workspaces = scratch.data<Workspace>();
+    std::byte* next = scratch.data() + threads * sizeof(Workspace);
+    const auto take = [&next](int64_t bytes) { return std::exchange(next, next + bytes); };
+    for (int i = 0; i < threads; ++i) {
+      new (workspaces + i)
+          Workspace{{take(a_bytes_)}, {take(b_bytes_)}, take(c_bytes_), take(halves_bytes_)};
+    }
+    if (shares_ > 1) return run_split(call, workspaces, threads, next);
+    for_each(grid_.tasks(), threads,
+             [&](int64_t task, int thread) { run_task(call, task, workspaces[thread]); });
+  }
+
+  std::string describe() const override {
+    return contraction::describe(scheme_, grid_.axes_of(0)) +
+           (shares_ > 1 ? ", sum split in " + std::to_string(shares_) : "");
+  }
+
+  int64_t scratch_bytes() const override { return scratch_bytes_for(threads_to_use()); }
+
+  int64_t packed_b_bytes() const override { return packed_box_bytes_ * grid_.constant_boxes(); }
+
+  void pack_b(const void* b, void* packed) const override {
+    if (packed_box_bytes_ == 0) return;
+    parallel_for(grid_.constant_boxes(), packed_box_bytes_ / 4.0, [&](int64_t begin, int64_t end) {
+      const Scratch halves(halves_bytes_);
+      for (int64_t i = begin; i < end; ++i) {
+        const Box box = grid_.constant_box(i);
+        const BoxProgram& program = programs_[box.shape];
+        const int64_t origin = scheme_.constant_a ? box.origin.a : box.origin.b;
+        pack(scheme_.constant_a ? program.a() : program.b(),
+             advanced(b, origin * scheme_.stored_bytes()),
+             advanced(packed, box.constant * packed_box_bytes_), halves.data());
+      }
+    });
+  }
+
+ private:
+  template <class Body>
+  static void for_each(int64_t count, int threads, const Body& body) {
+    if (threads > 1) {
+      const ThreadLimit limit(threads);
+      return parallel_tasks(count, body);
+    }
+    for (int64_t i = 0; i < count; ++i) body(i, 0);
+  }
+
+  int64_t buffer_bytes(const BoxProgram::Buffer& buffer) const {
+    return round_up(buffer.size * scheme_.real_bytes(), kAlignment);
+  }
+  int64_t workspace_bytes() const { return a_bytes_ + b_bytes_ + c_bytes_ + halves_bytes_; }
+  int64_t share_bytes() const { return shares_ > 1 ? shares_ * grid_.tasks() * c_bytes_ : 0; }
+  int64_t thread_bytes() const { return workspace_bytes() + int64_t{sizeof(Workspace)}; }
+  int64_t scratch_bytes_for(int threads) const { return threads * thread_bytes() + share_bytes(); }
+
+  int threads_to_use() const {
+    if (!is_parallel_) return 1;
+    const int64_t affordable = (kMaxScratchBytes - share_bytes()) / thread_bytes();
+    return static_cast<int>(
+        std::min<int64_t>({max_threads(), grid_.tasks() * shares_, affordable}));
+  }
+
+  void pack(const BoxProgram::Buffer& buffer, const void* from, void* to, void* halves) const {
+    if (!is_half(scheme_.dtype)) return buffer.copy.run(from, to);
+    buffer.copy.run(from, halves);
+    cast_elements(scheme_.dtype, halves, DType::kFloat32, to, buffer.size);
+  }
+
+  // Where the kernels find an operand's part of a box. Packs it, unless that has been done.
+  template <Side kSide>
+  const void* operand(const Call& call, const Box& box, Workspace& space) const {
+    constexpr bool kIsA = kSide == &Axis::a;
+    const void* tensor = kIsA ? call.a : call.b;
+    const void* source =
+        advanced(tensor, (kIsA ? box.origin.a : box.origin.b) * scheme_.stored_bytes());
+    if (!(kIsA ? scheme_.pack_a : scheme_.pack_b)) return source;
+    if (kIsA ? scheme_.constant_a : scheme_.constant_b) {
+      return advanced(tensor, box.constant * packed_box_bytes_);
+    }
+    PackedBox& packed = kIsA ? space.a : space.b;
+    const int shape = box.shape & (kIsA ? a_shape_bits_ : b_shape_bits_);
+    if (packed.source != source || packed.shape != shape) {
+      const BoxProgram& program = programs_[box.shape];
+      pack(kIsA ? program.a() : program.b(), source, packed.data, space.halves);
+      packed = {packed.data, source, shape};
+    }
+    return packed.data;
+  }
+
+  void multiply(const Call& call, const Box& box, Workspace& space, const Output& output) const {
+    const void* a = operand<&Axis::a>(call, box, space);
+    const void* b = operand<&Axis::b>(call, box, space);
+    programs_[box.shape].multiply(a, b, output);
+  }
+
+  void run_task(const Call& call, int64_t index, Workspace& space) const {
+    const Box task = grid_.task(index);
+    if (scheme_.buffer_c) {
+      sum_steps(call, task, 0, grid_.steps(), space, space.c);
+      return store(call, task, space.c);
+    }
+    for (int64_t step = 0; step < grid_.steps(); ++step) {
+      const Box box = grid_.step(task, step);
+      multiply(call, box, space, output_of(call, box, step));
+    }
+    if (may_stream_) finish_streaming();
+  }
+
+  // Each box along the sum adds to what the earlier ones left in `c`.
+  Output output_of(const Call& call, const Box& box, int64_t step) const {
+    const Epilogue& epilogue = call.epilogue;
+    const int64_t offset = box.origin.c * scheme_.real_bytes();
+    Output output = {.c = advanced(call.c, offset), .alpha = epilogue.alpha.real(), .beta = 1};
+    if (step < grid_.steps_across()) {
+      output.beta = epilogue.beta.real();
+      output.residual = advanced(epilogue.residual, offset);
+      output.bias = advanced(epilogue.bias, box.origin.bias * scheme_.real_bytes());
+    }
+    if (step >= grid_.steps() - grid_.steps_across()) {
+      output.low = epilogue.low;
+      output.high = epilogue.high;
+      output.clamps = has_bounds(epilogue);
+    }
+    output.streams = may_stream_ && output.beta == 0 && epilogue.residual != call.c &&
+                     reinterpret_cast<uintptr_t>(call.c) % kAlignment == 0;
+    output.prefetches = prefetches_c_ && !output.streams;
+    return output;
+  }
+
+  void sum_steps(const Call& call, const Box& task, int64_t begin, int64_t end, Workspace& space,
+                 void* sums) const {
+    for (int64_t step = begin; step < end; ++step) {
+      multiply(call, grid_.step(task, step), space, {.c = sums, .beta = step > begin ? 1.0 : 0.0});
+    }
+  }
+
+  void store(const Call& call, const Box& task, const void* sums) const {
+    const BoxProgram& program = programs_[task.shape];
+    const Epilogue& epilogue = call.epilogue;
+    if (scheme_.dtype == scheme_.real && epilogue.alpha == 1.0 && epilogue.beta == 0.0 &&
+        !epilogue.residual && !epilogue.bias && !has_bounds(epilogue)) {
+      return program.c().copy.run(sums, advanced(call.c, task.origin.c * scheme_.real_bytes()));
+    }
+    finish_sums(scheme_.dtype, conjugate_, sums, program.results(), call.c, task.origin, epilogue);
+  }
+
+  // Each share of a task's steps has its own sums. They are added in order, whoever made them.
+  void run_split(const Call& call, Workspace* workspaces, int threads, std::byte* sums) const {
+    for_each(grid_.tasks() * shares_, threads, [&](int64_t index, int thread) {
+      const int64_t share = index % shares_;
+      sum_steps(call, grid_.task(index / shares_), grid_.steps() * share / shares_,
+                grid_.steps() * (share + 1) / shares_, workspaces[thread], sums + index * c_bytes_);
+    });
+    for_each(
+        grid_.tasks(), share_bytes() > kMinParallelCycles ? threads : 1, [&](int64_t index, int) {
+          const Box task = grid_.task(index);
+          std::byte* total = sums + index * shares_ * c_bytes_;
+          for (int64_t share = 1; share < shares_; ++share) {
+            add_sums(scheme_.real, total + share * c_bytes_, total, programs_[task.shape].c().size);
+          }
+          store(call, task, total);
+        });
+  }
+
+  static bool has_bounds(const Epilogue& epilogue) {
+    return epilogue.low > -HUGE_VAL || epilogue.high < HUGE_VAL;
+  }
+
+  Scheme scheme_;
+  Conjugation conjugate_;
+  bool is_parallel_;
+  BoxGrid grid_;
+  int a_shape_bits_;
+  int b_shape_bits_;
+  std::vector<BoxProgram> programs_;  // By the shape of a box.
+  int64_t a_bytes_ = 0;               // Of each thread's buffers.
+  int64_t b_bytes_ = 0;
+  int64_t c_bytes_ = 0;
+  int64_t halves_bytes_ = 0;
+  int64_t packed_box_bytes_ = 0;  // Of one box of the constant operand, if that is packed ahead.
+  int64_t shares_ = 1;
+  bool may_stream_ = false;
+  bool prefetches_c_ = false;
+};
+
+}  // namespace
+
+StrategyPtr plan_boxes(const Contraction& problem, const Scheme& scheme) {
+  return std::make_shared<Boxes>(problem, scheme);
+}
+
+}  // namespace brook::compute::contraction

@@ -1,0 +1,117 @@
+// Tiles whose lanes run along the columns of `b`: the kernels of a classic matrix product.
+
+#include <utility>
+
+#include "compute/contraction/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compute/contraction/broadcast_kernels.cc"
+#include <hwy/foreach_target.h>
+
+// Must follow foreach_target.h.
+#include <hwy/cache_control.h>
+
+#include "compute/contraction/tile-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace brook::compute::contraction::HWY_NAMESPACE {
+namespace {
+
+// A tile needs a register for each sum, one for each strip of `b` and one for the broadcast.
+constexpr int max_rows(int strips) {
+  const int rows = (kRegisters - strips - 1) / strips;
+  return rows < kMaxRows ? rows : kMaxRows;
+}
+
+template <class T, int kStrips, int kRows>
+HWY_INLINE void prefetch_tile(const T* c, const Place* rows, const Strip* strips) {
+  BROOK_UNROLLED
+  for (int i = 0; i < kRows; ++i) {
+    BROOK_UNROLLED
+    for (int j = 0; j < kStrips; ++j) __builtin_prefetch(c + rows[i].out + strips[j].c[0]);
+  }
+}
+
+template <class T, int kStrips, int kRows, bool kNarrow>
+void broadcast_tiles(const TileJob& job, const Pass& pass) {
+  const Tag<T> d;
+  const TileWriter<T> writer(job.output);
+  const LaneRange<T> narrow(0, kNarrow ? job.short_lanes : 0);
+  const Place* rows = job.rows + pass.first.row;
+  const Strip* strips = job.strips + pass.first.strip;
+  for (int left = pass.count; left > 0; --left) {
+    if (job.output.prefetches) {
+      prefetch_tile<T, kStrips, kRows>(static_cast<const T*>(job.output.c), rows, strips);
+    }
+    const T* a[kRows];
+    const T* b[kStrips];
+    BROOK_UNROLLED
+    for (int i = 0; i < kRows; ++i) a[i] = pinned(static_cast<const T*>(job.a) + rows[i].in);
+    BROOK_UNROLLED
+    for (int j = 0; j < kStrips; ++j) b[j] = pinned(static_cast<const T*>(job.b) + strips[j].b);
+    Vec<T> sums[kStrips][kRows];
+    clear<T>(sums);
+
+    const Term* term = job.terms;
+    const Term* end = term + job.term_count;
+    do {
+      Vec<T> y[kStrips];
+      BROOK_UNROLLED
+      for (int j = 0; j < kStrips; ++j) {
+        y[j] = kNarrow ? narrow.load(b[j] + term->b) : hn::LoadU(d, b[j] + term->b);
+      }
+      BROOK_UNROLLED
+      for (int i = 0; i < kRows; ++i) {
+        const Vec<T> x = hn::Set(d, a[i][term->a]);
+        BROOK_UNROLLED
+        for (int j = 0; j < kStrips; ++j) sums[j][i] = hn::MulAdd(x, y[j], sums[j][i]);
+      }
+    } while (++term != end);
+
+    writer.store(
+        sums, rows, [strips](int j) -> const Strip& { return strips[j]; }, [](int) { return 0; });
+    rows += pass.step.row;
+    strips += pass.step.strip;
+  }
+}
+
+template <class T, int kStrips, bool kNarrow, int... kIndex>
+constexpr void list_rows(TileKernel* kernels, std::integer_sequence<int, kIndex...>) {
+  ((kernels[kIndex] = broadcast_tiles<T, kStrips, kIndex + 1, kNarrow>), ...);
+}
+
+template <class T, int... kIndex>
+constexpr BroadcastKernels list_kernels(std::integer_sequence<int, kIndex...>) {
+  BroadcastKernels kernels = {.lanes = kLanes<T>, .max_rows = {max_rows(kIndex + 1)...}};
+  (list_rows<T, kIndex + 1, false>(kernels.tile[kIndex],
+                                   std::make_integer_sequence<int, max_rows(kIndex + 1)>()),
+   ...);
+  list_rows<T, 1, true>(kernels.narrow, std::make_integer_sequence<int, kMaxRows>());
+  return kernels;
+}
+
+}  // namespace
+
+const BroadcastKernels* find_broadcast_kernels(DType dtype) {
+  constexpr auto kStrips = std::make_integer_sequence<int, kMaxStrips>();
+  static constexpr BroadcastKernels kFloat = list_kernels<float>(kStrips);
+  static constexpr BroadcastKernels kDouble = list_kernels<double>(kStrips);
+  return dtype == DType::kFloat32 ? &kFloat : &kDouble;
+}
+
+}  // namespace brook::compute::contraction::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace brook::compute::contraction {
+
+HWY_EXPORT(find_broadcast_kernels);
+
+const BroadcastKernels& broadcast_kernels(DType dtype) {
+  return *HWY_DYNAMIC_DISPATCH(find_broadcast_kernels)(dtype);
+}
+
+void finish_streaming() { hwy::FlushStream(); }
+
+}  // namespace brook::compute::contraction
+#endif

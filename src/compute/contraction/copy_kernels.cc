@@ -1,0 +1,195 @@
+// The vector code behind BoxCopy. A last vector that would pass the end of a run is moved back to
+// overlap the one before it, so nothing here needs a mask.
+
+#include <algorithm>
+#include <cstring>
+
+#include "compute/contraction/box_copy.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compute/contraction/copy_kernels.cc"
+#include <hwy/foreach_target.h>
+
+// Must follow foreach_target.h.
+#include "compute/contraction/tile-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace brook::compute::contraction::HWY_NAMESPACE {
+namespace {
+
+using Tables = BoxCopy::Tables;
+
+// Calls `Body::copy` for each move at each step of the sweep.
+template <class T, class Body>
+void copy_each(const Tables& tables, const void* from, void* to) {
+  const Body body(tables);
+  const Axis sweep = tables.sweep;
+  const BoxCopy::Move* first = tables.moves.data();
+  const BoxCopy::Move* last = first + tables.moves.size();
+  for (int64_t i = 0; i < sweep.extent; ++i) {
+    const T* source = static_cast<const T*>(from) + i * sweep.a;
+    T* target = static_cast<T*>(to) + i * sweep.c;
+    for (const BoxCopy::Move* move = first; move != last; ++move) {
+      body.copy(source + move->from, target + move->to);
+    }
+  }
+}
+
+template <class T>
+struct OneElement {
+  explicit OneElement(const Tables&) {}
+  HWY_INLINE void copy(const T* from, T* to) const { std::memcpy(to, from, sizeof(T)); }
+};
+
+template <class T, int kWidth>
+struct OneRun {
+  explicit OneRun(const Tables& tables) : last(tables.run - kWidth) {}
+  HWY_INLINE void copy(const T* from, T* to) const {
+    const hn::CappedTag<T, kWidth> d;
+    for (int64_t i = 0; i < last; i += kWidth) hn::StoreU(hn::LoadU(d, from + i), d, to + i);
+    hn::StoreU(hn::LoadU(d, from + last), d, to + last);
+  }
+  int64_t last;
+};
+
+template <class T, int kWidth = kLanes<T>>
+BoxCopy::Kernel run_kernel(int64_t run) {
+  if constexpr (kWidth > 1) {
+    if (run < kWidth) return run_kernel<T, kWidth / 2>(run);
+  }
+  return copy_each<T, OneRun<T, kWidth>>;
+}
+
+#if HWY_TARGET == HWY_SCALAR
+
+template <class T>
+struct OneBlock {
+  explicit OneBlock(const Tables& given) : tables(given) {}
+  void copy(const T* from, T* to) const {
+    for (size_t i = 0; i < tables.sources.size(); ++i) {
+      for (size_t j = 0; j < tables.targets.size(); ++j) {
+        to[tables.targets[j] + i] = from[tables.sources[i] + j];
+      }
+    }
+  }
+  const Tables& tables;
+};
+
+template <class T>
+BoxCopy::Kernel transpose_kernel(int64_t) {
+  return copy_each<T, OneBlock<T>>;
+}
+
+#else
+
+// Loads put 128 bits from each source in their place in a vector, so that what is left is a
+// transposition within each 128 bits: the cheap kind of shuffle.
+template <class T, int kWidth>
+class OneBlock {
+ public:
+  explicit OneBlock(const Tables& tables)
+      : sources_(tables.sources.data()),
+        targets_(tables.targets.data()),
+        last_source_(static_cast<int64_t>(tables.sources.size()) - kWidth),
+        last_target_(static_cast<int64_t>(tables.targets.size()) - kSide),
+        follows_target_(tables.follows_target) {}
+
+  HWY_INLINE void copy(const T* from, T* to) const {
+    if (follows_target_) {
+      for (int64_t j = 0; j < last_target_ + kSide; j += kSide) {
+        for (int64_t i = 0; i < last_source_ + kWidth; i += kWidth) step(from, to, i, j);
+      }
+    } else {
+      for (int64_t i = 0; i < last_source_ + kWidth; i += kWidth) {
+        for (int64_t j = 0; j < last_target_ + kSide; j += kSide) step(from, to, i, j);
+      }
+    }
+  }
+
+ private:
+  static constexpr int kSide = kTransposeBytes / sizeof(T);
+
+  template <int kCount>
+  static HWY_INLINE auto gather(const T* from, const int64_t* sources) {
+    const hn::CappedTag<T, kCount> d;
+    if constexpr (kCount == kSide) {
+      return hn::LoadU(d, from + *sources);
+    } else {
+      return hn::Combine(d, gather<kCount / 2>(from, sources + kCount / 2),
+                         gather<kCount / 2>(from, sources));
+    }
+  }
+
+  HWY_INLINE void step(const T* from, T* to, int64_t i, int64_t j) const {
+    const hn::CappedTag<T, kWidth> d;
+    i = std::min(i, last_source_);
+    j = std::min(j, last_target_);
+    hn::Vec<decltype(d)> x[kSide];
+    BROOK_UNROLLED
+    for (int k = 0; k < kSide; ++k) x[k] = gather<kWidth>(from + j, sources_ + i + k);
+    if constexpr (kSide == 4) {
+      const auto low = hn::InterleaveLower(d, x[0], x[2]);
+      const auto high = hn::InterleaveUpper(d, x[0], x[2]);
+      const auto other_low = hn::InterleaveLower(d, x[1], x[3]);
+      const auto other_high = hn::InterleaveUpper(d, x[1], x[3]);
+      store_pair(low, other_low, to + i, targets_ + j);
+      store_pair(high, other_high, to + i, targets_ + j + 2);
+    } else {
+      store_pair(x[0], x[1], to + i, targets_ + j);
+    }
+  }
+
+  template <class V>
+  static HWY_INLINE void store_pair(V even, V odd, T* to, const int64_t* targets) {
+    const hn::CappedTag<T, kWidth> d;
+    hn::StoreU(hn::InterleaveLower(d, even, odd), d, to + targets[0]);
+    hn::StoreU(hn::InterleaveUpper(d, even, odd), d, to + targets[1]);
+  }
+
+  const int64_t* sources_;
+  const int64_t* targets_;
+  int64_t last_source_;
+  int64_t last_target_;
+  bool follows_target_;
+};
+
+template <class T, int kWidth = kLanes<T>>
+BoxCopy::Kernel transpose_kernel(int64_t run) {
+  if constexpr (kWidth * sizeof(T) > kTransposeBytes) {
+    if (run < kWidth) return transpose_kernel<T, kWidth / 2>(run);
+  }
+  return copy_each<T, OneBlock<T, kWidth>>;
+}
+
+#endif
+
+template <class T>
+BoxCopy::Kernel kernel_for(BoxCopy::Kind kind, int64_t run) {
+  if (kind == BoxCopy::Kind::kRuns) return run_kernel<T>(run);
+  if constexpr (sizeof(T) >= 4) {
+    if (kind == BoxCopy::Kind::kTranspose) return transpose_kernel<T>(run);
+  }
+  return copy_each<T, OneElement<T>>;
+}
+
+}  // namespace
+
+BoxCopy::Kernel find_copy_kernel(BoxCopy::Kind kind, int element_bytes, int64_t run) {
+  if (element_bytes == 2) return kernel_for<uint16_t>(kind, run);
+  return element_bytes == 4 ? kernel_for<float>(kind, run) : kernel_for<double>(kind, run);
+}
+
+}  // namespace brook::compute::contraction::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace brook::compute::contraction {
+
+HWY_EXPORT(find_copy_kernel);
+
+BoxCopy::Kernel copy_kernel(BoxCopy::Kind kind, int element_bytes, int64_t run) {
+  return HWY_DYNAMIC_DISPATCH(find_copy_kernel)(kind, element_bytes, run);
+}
+
+}  // namespace brook::compute::contraction
+#endif

@@ -1,0 +1,21 @@
+#pragma once
+
+// From a buffer of real sums to the result, for the dtypes and epilogues that a copy cannot serve.
+
+#include "compute/contraction/axes.h"
+
+namespace brook::compute::contraction {
+
+struct Conjugation {
+  bool a = false;
+  bool b = false;
+};
+
+// `axes` are those of BoxProgram::results. `origin` is the place of the box.
+void finish_sums(DType dtype, Conjugation conjugate, const void* sums, const Axes& axes, void* c,
+                 const Offsets& origin, const Epilogue& epilogue);
+
+// Adds `count` float32 or float64 numbers to as many others.
+void add_sums(DType real, const void* from, void* to, int64_t count);
+
+}  // namespace brook::compute::contraction

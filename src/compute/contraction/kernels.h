@@ -1,0 +1,109 @@
+#pragma once
+
+// What the planner knows of the vector code: kernels that multiply one register tile at a time, and
+// find all their operands through tables of offsets. Offsets count elements.
+
+#include <cstdint>
+
+#include "core/dtypes.h"
+
+namespace brook::compute::contraction {
+
+// A row of `a` or a column of `b`, and where its results go in `c`.
+struct Place {
+  int64_t in;
+  int64_t out;
+};
+
+// One term of the sum, or one vector of terms.
+struct Term {
+  int64_t a;
+  int64_t b;
+};
+
+// One vector of outputs. It is loaded whole, and stored in at most two runs: lane i of run r goes
+// to `c[r] + i`. The first run is the lanes [begin, split), and the second [split, end).
+struct Strip {
+  int64_t a;
+  int64_t b;
+  int64_t c[2];
+  int64_t bias[2];
+  uint8_t begin;
+  uint8_t split;
+  uint8_t end;
+  bool whole;  // The first run is all the lanes.
+};
+
+// Where finished tiles go: c = clamp(alpha * sum + beta * c + residual + bias).
+struct Output {
+  void* c = nullptr;
+  const void* residual = nullptr;
+  const void* bias = nullptr;
+  double alpha = 1;
+  double beta = 0;
+  double low = 0;
+  double high = 0;
+  bool clamps = false;
+  bool streams = false;     // Whole, aligned vectors may bypass the caches.
+  bool prefetches = false;  // `c` is not expected in the caches.
+};
+
+// What all the tiles of a box share.
+struct TileJob {
+  const void* a;
+  const void* b;
+  Output output;
+  const Place* rows;
+  const Place* columns;
+  const Strip* strips;
+  const Term* terms;
+  int term_count;
+  int short_term_count;  // These follow the others, and hold `short_lanes` terms each.
+  int short_lanes;       // Also the lanes that a narrow kernel may load.
+};
+
+struct Pass;
+using TileKernel = void (*)(const TileJob&, const Pass&);
+
+// `count` tiles of one shape, by their first entries in the job's tables.
+struct Pass {
+  struct Position {
+    int row = 0;
+    int column = 0;
+    int strip = 0;
+  };
+  TileKernel kernel;
+  Position first;
+  Position step;
+  int count;
+};
+
+inline constexpr int kMaxRows = 8;
+inline constexpr int kMaxStrips = 4;
+inline constexpr int kMaxPairs = 4;
+
+// The lanes run along the columns: each element of `a` is broadcast and meets vectors of `b`.
+struct BroadcastKernels {
+  int lanes;
+  int max_rows[kMaxStrips];               // By strips - 1: as many as the registers hold.
+  TileKernel tile[kMaxStrips][kMaxRows];  // By strips - 1 and rows - 1.
+  TileKernel narrow[kMaxRows];            // One strip that is shorter than a vector.
+};
+
+// Vectors of `a` meet vectors of `b`. Tiles go by columns - 1 and rows - 1.
+struct PairedKernels {
+  int max_side;
+  TileKernel batch[kMaxPairs][kMaxPairs];  // The lanes run along a batch.
+  TileKernel narrow_batch;                 // One row and column, shorter than a vector.
+  // The lanes run along the sum. Of the output, these heed only `c` and whether `beta` is 0 or 1.
+  TileKernel sum[kMaxPairs][kMaxPairs];
+};
+
+// For float32 or float64, on the best instruction set that is enabled.
+const BroadcastKernels& broadcast_kernels(DType dtype);
+const PairedKernels& paired_kernels(DType dtype);
+
+// Makes this thread's streamed stores visible to others.
+void finish_streaming();
+
+}  // namespace brook::compute::contraction

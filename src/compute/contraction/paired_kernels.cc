@@ -1,0 +1,135 @@
+// Tiles in which vectors of `a` meet vectors of `b`: the lanes run along a batch, or along the sum.
+
+#include <utility>
+
+#include "compute/contraction/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compute/contraction/paired_kernels.cc"
+#include <hwy/foreach_target.h>
+
+// Must follow foreach_target.h.
+#include "compute/contraction/tile-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace brook::compute::contraction::HWY_NAMESPACE {
+namespace {
+
+// A square tile needs a register for each sum, one for each column and one for a row.
+constexpr int kMaxSide = kRegisters == 32 ? 4 : 3;
+
+template <class T, int kColumns, int kRows>
+struct Tile {
+  HWY_INLINE Tile(const T* a_start, const Place* rows, const T* b_start, const Place* columns) {
+    BROOK_UNROLLED
+    for (int i = 0; i < kRows; ++i) a[i] = pinned(a_start + rows[i].in);
+    BROOK_UNROLLED
+    for (int j = 0; j < kColumns; ++j) b[j] = pinned(b_start + columns[j].in);
+    clear<T>(sums);
+  }
+
+  template <bool kNarrow>
+  HWY_INLINE void add(const Term* term, int count, const LaneRange<T>& narrow) {
+    const Tag<T> d;
+    for (const Term* end = term + count; term != end; ++term) {
+      Vec<T> y[kColumns];
+      BROOK_UNROLLED
+      for (int j = 0; j < kColumns; ++j) {
+        y[j] = kNarrow ? narrow.load(b[j] + term->b) : hn::LoadU(d, b[j] + term->b);
+      }
+      BROOK_UNROLLED
+      for (int i = 0; i < kRows; ++i) {
+        const Vec<T> x = kNarrow ? narrow.load(a[i] + term->a) : hn::LoadU(d, a[i] + term->a);
+        BROOK_UNROLLED
+        for (int j = 0; j < kColumns; ++j) sums[j][i] = hn::MulAdd(x, y[j], sums[j][i]);
+      }
+    }
+  }
+
+  const T* a[kRows];
+  const T* b[kColumns];
+  Vec<T> sums[kColumns][kRows];
+};
+
+template <class T, int kColumns, int kRows, bool kNarrow>
+void batch_tiles(const TileJob& job, const Pass& pass) {
+  const TileWriter<T> writer(job.output);
+  const LaneRange<T> narrow(0, kNarrow ? job.short_lanes : 0);
+  const Place* rows = job.rows + pass.first.row;
+  const Place* columns = job.columns + pass.first.column;
+  const Strip* strip = job.strips + pass.first.strip;
+  for (int left = pass.count; left > 0; --left) {
+    Tile<T, kColumns, kRows> tile(static_cast<const T*>(job.a) + strip->a, rows,
+                                  static_cast<const T*>(job.b) + strip->b, columns);
+    tile.template add<kNarrow>(job.terms, job.term_count, narrow);
+    writer.store(
+        tile.sums, rows, [strip](int) -> const Strip& { return *strip; },
+        [columns](int j) { return columns[j].out; });
+    rows += pass.step.row;
+    columns += pass.step.column;
+    strip += pass.step.strip;
+  }
+}
+
+template <class T, int kColumns, int kRows>
+void sum_tiles(const TileJob& job, const Pass& pass) {
+  const LaneRange<T> narrow(0, job.short_lanes);
+  const bool accumulates = job.output.beta != 0;
+  T* c = static_cast<T*>(job.output.c);
+  const Place* rows = job.rows + pass.first.row;
+  const Place* columns = job.columns + pass.first.column;
+  for (int left = pass.count; left > 0; --left) {
+    Tile<T, kColumns, kRows> tile(static_cast<const T*>(job.a), rows, static_cast<const T*>(job.b),
+                                  columns);
+    tile.template add<false>(job.terms, job.term_count, narrow);
+    tile.template add<true>(job.terms + job.term_count, job.short_term_count, narrow);
+    BROOK_UNROLLED
+    for (int j = 0; j < kColumns; ++j) {
+      BROOK_UNROLLED
+      for (int i = 0; i < kRows; ++i) {
+        T& result = c[rows[i].out + columns[j].out];
+        const T sum = hn::GetLane(hn::SumOfLanes(Tag<T>(), tile.sums[j][i]));
+        result = accumulates ? result + sum : sum;
+      }
+    }
+    rows += pass.step.row;
+    columns += pass.step.column;
+  }
+}
+
+template <class T, int... kIndex>
+constexpr PairedKernels list_kernels(std::integer_sequence<int, kIndex...>) {
+  constexpr int kSide = kMaxSide;
+  PairedKernels kernels = {.max_side = kSide, .narrow_batch = batch_tiles<T, 1, 1, true>};
+  ((kernels.batch[kIndex / kSide][kIndex % kSide] =
+        batch_tiles<T, kIndex / kSide + 1, kIndex % kSide + 1, false>),
+   ...);
+  ((kernels.sum[kIndex / kSide][kIndex % kSide] =
+        sum_tiles<T, kIndex / kSide + 1, kIndex % kSide + 1>),
+   ...);
+  return kernels;
+}
+
+}  // namespace
+
+const PairedKernels* find_paired_kernels(DType dtype) {
+  constexpr auto kShapes = std::make_integer_sequence<int, kMaxSide * kMaxSide>();
+  static constexpr PairedKernels kFloat = list_kernels<float>(kShapes);
+  static constexpr PairedKernels kDouble = list_kernels<double>(kShapes);
+  return dtype == DType::kFloat32 ? &kFloat : &kDouble;
+}
+
+}  // namespace brook::compute::contraction::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace brook::compute::contraction {
+
+HWY_EXPORT(find_paired_kernels);
+
+const PairedKernels& paired_kernels(DType dtype) {
+  return *HWY_DYNAMIC_DISPATCH(find_paired_kernels)(dtype);
+}
+
+}  // namespace brook::compute::contraction
+#endif

@@ -1,0 +1,104 @@
+#pragma once
+
+// How a contraction maps onto the kernels: which axes the lanes of a vector run along, and which
+// tensors pass through a buffer to make that possible.
+
+#include <optional>
+#include <string>
+
+#include "compute/contraction/axes.h"
+#include "compute/contraction/kernels.h"
+
+namespace brook::compute::contraction {
+
+enum class LanesAlong { kColumns, kBatch, kSum };
+
+// Axes by their part in a tile. Those of the lanes are left out of the other groups.
+struct Groups {
+  Axes lanes;
+  Axes rows;
+  Axes columns;
+  Axes batches;
+  Axes sums;
+};
+
+// The volumes of the groups, lanes included.
+struct Sizes {
+  double rows = 1;
+  double columns = 1;
+  double batches = 1;
+  double sums = 1;
+
+  explicit Sizes(const Axes& axes) {
+    for (const Axis& x : axes) {
+      (x.c == 0 ? sums : x.b == 0 ? rows : x.a == 0 ? columns : batches) *= x.extent;
+    }
+  }
+};
+
+// The leading axes of the lanes that vectors can be loaded along and stored from.
+struct Line {
+  int axes = 0;
+  int64_t length = 1;
+  int run_axes = 0;  // Of those, the leading ones that are contiguous in the output.
+  int64_t run = 1;
+};
+
+struct TileShape {
+  int rows;
+  int width;  // In strips, or in columns.
+};
+
+// A complex product is run as a real one with two more axes, for the parts of `a` and of `b`. Their
+// four real sums meet as the result is stored. These are the strides in `c` that mark the two axes,
+// and the factor on all its other strides.
+inline constexpr int64_t kPartOfB = 1;
+inline constexpr int64_t kPartOfA = 2;
+inline constexpr int64_t kPartsOfProduct = 4;
+
+struct Scheme {
+  DType dtype;  // Of the tensors.
+  DType real;   // Of the kernels.
+  const BroadcastKernels* broadcast;
+  const PairedKernels* paired;
+  bool has_bias = false;
+
+  // Everything below speaks of the operands after this swap.
+  bool swapped = false;
+  bool constant_a = false;
+  bool constant_b = false;
+  LanesAlong along = LanesAlong::kColumns;
+  Axes axes;  // Those of the lanes come first. Each group is in its order, fastest first.
+  int lane_axes = 0;
+  bool pack_a = false;
+  bool pack_b = false;
+  bool buffer_c = false;
+  bool is_large = false;    // Each side is long enough for arithmetic to outweigh memory traffic.
+  bool splits_sum = false;  // There are too few outputs to divide among threads.
+  double cycles = 0;        // An estimate, for one thread.
+
+  int lanes() const { return broadcast->lanes; }
+  int real_bytes() const { return real == DType::kFloat32 ? 4 : 8; }
+  // Of one real number in the tensors.
+  int stored_bytes() const { return is_half(dtype) ? 2 : real_bytes(); }
+
+  // These take `axes`, or a box of them.
+  Groups group(const Axes& box) const;
+  // Gives each tensor that passes through a buffer the strides of that buffer.
+  Axes through_buffers(const Axes& box) const;
+  Line line(const Axes& lanes_through_buffers) const;
+  // The largest tile to use for so many rows and strips, when the lanes run along the columns.
+  TileShape broadcast_tile(int64_t rows, int64_t strips) const;
+};
+
+// The axes of a BoxCopy for the tensor `side`, from its strides in `from` to those in `to`.
+Axes copy_axes(const Axes& from, const Axes& to, Side side);
+
+// One line for people, which starts with the name of the kind of kernel and a colon.
+std::string describe(const Scheme& scheme, const Axes& box);
+
+// The cheapest scheme by estimate, if any fits. `problem` must be simplified, of a floating or
+// complex dtype, and not empty. Depends on the instruction set, but not on the number of threads.
+std::optional<Scheme> choose_scheme(const Contraction& problem, bool has_bias);
+
+}  // namespace brook::compute::contraction
