@@ -6,30 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "brook/gradient.h"
 #include "brook/raw_op.h"
 
 namespace brook {
-
-// The gradient of one tensor: none, dense, or a few rows.
-class Gradient {
- public:
-  Gradient();
-  Gradient(Tensor dense);  // None if `dense` is undefined.
-  Gradient(IndexedSlices slices);
-  Gradient(const Gradient&);
-  Gradient& operator=(const Gradient&);
-  ~Gradient();
-
-  bool is_none() const { return !parts_.values.defined(); }
-  bool is_sparse() const { return parts_.indices.defined(); }
-  // Only if `is_sparse()`.
-  const IndexedSlices& slices() const { return parts_; }
-  // Scatters sparse rows into zeros; undefined if `is_none()`.
-  Tensor dense() const;
-
- private:
-  IndexedSlices parts_;  // A dense gradient is `values` alone.
-};
 
 // One for each input, in order. Those left off the end are none.
 using Gradients = std::vector<Gradient>;

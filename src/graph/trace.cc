@@ -56,11 +56,11 @@ Node& Trace::add(NodeSpec spec) {
   return node;
 }
 
-EagerScope::EagerScope()
-    : outer_(std::exchange(current_trace, nullptr)),
+TraceScope::TraceScope(Trace* trace)
+    : outer_(std::exchange(current_trace, trace)),
       outer_recorders_(std::exchange(active_recorders(), {})) {}
 
-EagerScope::~EagerScope() {
+TraceScope::~TraceScope() {
   current_trace = outer_;
   active_recorders() = std::move(outer_recorders_);
 }

@@ -42,17 +42,24 @@ class Trace {
   std::vector<Recorder*> outer_recorders_;
 };
 
-// Makes ops run eagerly, and unrecorded, while it lives, even inside a trace.
-class EagerScope {
+// Makes `trace` the current one again while it lives, or makes ops run eagerly if that is null.
+// They are not recorded meanwhile.
+class TraceScope {
  public:
-  EagerScope();
-  ~EagerScope();
-  EagerScope(const EagerScope&) = delete;
-  EagerScope& operator=(const EagerScope&) = delete;
+  explicit TraceScope(Trace* trace);
+  ~TraceScope();
+  TraceScope(const TraceScope&) = delete;
+  TraceScope& operator=(const TraceScope&) = delete;
 
  private:
   Trace* outer_;
   std::vector<Recorder*> outer_recorders_;
+};
+
+// Makes ops run eagerly, and unrecorded, while it lives, even inside a trace.
+class EagerScope : TraceScope {
+ public:
+  EagerScope() : TraceScope(nullptr) {}
 };
 
 }  // namespace brook

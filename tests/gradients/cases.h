@@ -38,6 +38,7 @@ class GradientCases {
 Tensor point(const Shape& shape, double low = -1, double high = 1);
 
 bool register_gradient_cases(void (*declare)(GradientCases&));
+const std::vector<GradientCase>& all_gradient_cases();
 
 // BROOK_GRADIENT_CASES(math, cases) { cases.add({"Exp", {point({2, 3})}}); }
 #define BROOK_GRADIENT_CASES(group, cases)                                \

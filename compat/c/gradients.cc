@@ -1,0 +1,59 @@
+#include "brook/gradients.h"
+
+#include <algorithm>
+
+#include "brook/name_scope.h"
+#include "core/errors.h"
+#include "core/print.h"
+#include "graph/tensor_impl.h"
+#include "graph/trace.h"
+#include "handles.h"
+
+namespace brook::c_api {
+namespace {
+
+std::vector<Tensor> tensors_in(const Graph& graph, const TF_Output* outputs, int count) {
+  if (count < 0 || (outputs == nullptr && count > 0)) {
+    throw invalid_argument("expected an array of outputs, got null or a negative count");
+  }
+  std::vector<Tensor> tensors;
+  for (int i = 0; i < count; ++i) tensors.push_back(to_tensor(output_in(graph, outputs[i])));
+  return tensors;
+}
+
+std::string scope_for(const Graph& graph, const char* prefix) {
+  if (prefix == nullptr) return unique_name("gradients") + '/';
+  const std::string scope = std::string(prefix) + '/';
+  const auto clashes = [&](const Node* node) { return (node->name() + '/').starts_with(scope); };
+  if (std::ranges::any_of(graph.nodes(), clashes)) {
+    throw invalid_argument("the prefix '{}' is already used by a node", printable(prefix));
+  }
+  return scope;
+}
+
+}  // namespace
+}  // namespace brook::c_api
+
+using namespace brook;
+using namespace brook::c_api;
+
+void TF_AddGradients(TF_Graph* graph, TF_Output* y, int ny, TF_Output* x, int nx, TF_Output* dx,
+                     TF_Status* status, TF_Output* dy) {
+  TF_AddGradientsWithPrefix(graph, nullptr, y, ny, x, nx, dx, status, dy);
+}
+
+void TF_AddGradientsWithPrefix(TF_Graph* graph, const char* prefix, TF_Output* y, int ny,
+                               TF_Output* x, int nx, TF_Output* dx, TF_Status* status,
+                               TF_Output* dy) {
+  guarded(status, [&] {
+    const Graph& in = *graph->graph;
+    const std::scoped_lock lock(in.mutex());
+    Trace trace(graph->graph);
+    const GradientOptions options = {.seeds = tensors_in(in, dx, dx == nullptr ? 0 : ny),
+                                     .unconnected_is_zero = true,
+                                     .name = scope_for(in, prefix)};
+    const Gradients results = gradients(tensors_in(in, y, ny), tensors_in(in, x, nx), options);
+    const NameScope same_scope(options.name);
+    for (int i = 0; i < nx; ++i) dy[i] = to_c(trace.resolve(results[i].dense()));
+  });
+}

@@ -1,0 +1,107 @@
+#pragma once
+
+// Reverse-mode differentiation, to any order, through loops, branches and calls. Gradients for
+// complex tensors are conjugated, as in TensorFlow. Reaching an op that has no gradient throws
+// `kNotFound` and names it.
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "brook/gradient.h"
+#include "brook/variable.h"
+
+namespace brook {
+
+/// What gradients are taken for: a tensor, a variable, `{x, w}`, or a vector of either.
+class BROOK_API Sources {
+ public:
+  class BROOK_API One {
+   public:
+    One(Tensor tensor);
+    One(const Variable& variable);
+    /// The tensor, or the variable's handle.
+    const Tensor& tensor() const { return tensor_; }
+
+   private:
+    Tensor tensor_;
+  };
+
+  Sources(std::initializer_list<One> sources);
+  Sources(const std::vector<Tensor>& tensors);
+  Sources(const std::vector<Variable>& variables);
+
+  /// The tensors, and the variables' handles.
+  const std::vector<Tensor>& tensors() const { return tensors_; }
+
+ private:
+  std::vector<Tensor> tensors_;
+};
+
+struct GradientOptions {
+  /// The weight of each element of each target; ones for a target whose seed is absent or undefined.
+  std::vector<Tensor> seeds = {};
+  /// Gives zeros, instead of none, for a source on which no target depends.
+  bool unconnected_is_zero = false;
+  /// The name scope of the new nodes. Made unique, it also keeps apart the gradient TensorArrays of
+  /// different calls.
+  std::string name = "gradients";
+};
+
+/// In a trace: adds the ops that compute the gradient of the sum of `targets` for each source.
+/// Throws `kFailedPrecondition` outside a trace, where a `GradientTape` does this job.
+BROOK_API std::vector<Gradient> gradients(const std::vector<Tensor>& targets,
+                                          const Sources& sources,
+                                          const GradientOptions& options = {});
+
+struct TapeOptions {
+  /// Lets the tape give any number of gradients. Otherwise it gives one, and frees values as it goes.
+  bool persistent = false;
+  /// Whether each trainable variable that is read is watched.
+  bool watch_variables = true;
+};
+
+/// Records the ops that this thread applies to watched tensors, eagerly or in a trace.
+///
+///     GradientTape tape;
+///     Tensor loss = reduce_sum(square(matmul(x, w) - y));
+///     Tensor slope = tape.gradient(loss, w);
+///
+/// It keeps only the values that gradients need. For a higher order, nest tapes: an outer tape
+/// records the computation of an inner one's gradient. A tape belongs to one thread.
+class BROOK_API GradientTape {
+ public:
+  /// Starts recording.
+  explicit GradientTape(const TapeOptions& options = {});
+  ~GradientTape();
+  GradientTape(const GradientTape&) = delete;
+  GradientTape& operator=(const GradientTape&) = delete;
+
+  /// Records what is computed from `source` from now on.
+  void watch(const Sources::One& source);
+  /// The variables that it watches, as handles, in the order of their first use.
+  const std::vector<Tensor>& watched_variables() const;
+
+  void pause();
+  void resume();
+  /// Forgets all that it recorded and watched.
+  void reset();
+
+  /// The gradient of the sum of the elements of `target`. Undefined if that does not depend on
+  /// `source`, or `source` was not watched.
+  Tensor gradient(const Tensor& target, const Tensor& source);
+  Tensor gradient(const Tensor& target, const Variable& source);
+  /// One for each source. That of a source that was only gathered from is sparse.
+  std::vector<Gradient> gradient(const Tensor& target, const Sources& sources);
+  /// The same for the sum of several targets.
+  std::vector<Gradient> gradients(const std::vector<Tensor>& targets, const Sources& sources,
+                                  const GradientOptions& options = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace brook

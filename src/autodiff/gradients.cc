@@ -1,0 +1,150 @@
+// The public ways into the walk.
+
+#include "brook/gradients.h"
+
+#include <atomic>
+#include <utility>
+
+#include "autodiff/node_step.h"
+#include "autodiff/region.h"
+#include "autodiff/tape.h"
+#include "brook/name_scope.h"
+#include "core/errors.h"
+
+namespace brook {
+namespace {
+
+using autodiff::Afterwards;
+using autodiff::Request;
+using autodiff::Seed;
+
+// Eager scopes are not unique, so there a counter tells requests apart.
+Request request_in(const NameScope& scope) {
+  static std::atomic<int64_t> num_eager_requests = 0;
+  std::string source = scope.name().empty() ? "gradients/" : scope.name();
+  source.pop_back();
+  if (Trace::current() == nullptr) source += format("_eager_{}", num_eager_requests++);
+  return {.source = std::move(source)};
+}
+
+std::vector<Seed> seeds_for(const std::vector<Tensor>& targets, const GradientOptions& options) {
+  if (!options.seeds.empty() && options.seeds.size() != targets.size()) {
+    throw invalid_argument("there are {} targets but {} seeds", targets.size(),
+                           options.seeds.size());
+  }
+  std::vector<Seed> seeds;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const Tensor given = options.seeds.empty() ? Tensor() : options.seeds[i];
+    seeds.push_back({targets[i], autodiff::seed_for(targets[i], given)});
+  }
+  return seeds;
+}
+
+Gradients finish(Gradients gradients, const Sources& sources, const GradientOptions& options) {
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    if (options.unconnected_is_zero && gradients[i].is_none()) {
+      gradients[i] = autodiff::zero_gradient(sources.tensors()[i]);
+    }
+  }
+  return gradients;
+}
+
+}  // namespace
+
+Sources::One::One(Tensor tensor) : tensor_(std::move(tensor)) {}
+Sources::One::One(const Variable& variable) : tensor_(variable.unwatched_handle()) {}
+
+Sources::Sources(std::initializer_list<One> sources) {
+  for (const One& source : sources) tensors_.push_back(source.tensor());
+}
+
+Sources::Sources(const std::vector<Tensor>& tensors) : tensors_(tensors) {}
+
+Sources::Sources(const std::vector<Variable>& variables) {
+  for (const Variable& variable : variables) tensors_.push_back(variable.unwatched_handle());
+}
+
+std::vector<Gradient> gradients(const std::vector<Tensor>& targets, const Sources& sources,
+                                const GradientOptions& options) {
+  Trace* trace = Trace::current();
+  if (trace == nullptr) {
+    throw failed_precondition("gradients() works in a trace only; use a GradientTape here");
+  }
+  const std::scoped_lock lock(trace->graph()->mutex());
+  const NameScope scope(options.name);
+  std::vector<Output> outputs;
+  std::vector<Tensor> resolved;
+  for (const Tensor& target : targets) {
+    resolved.push_back(to_tensor(outputs.emplace_back(trace->resolve(target))));
+  }
+  std::vector<TensorKey> keys;
+  for (const Tensor& source : sources.tensors()) {
+    keys.push_back(autodiff::differentiable_key(trace->resolve(source)));
+  }
+  Request request = request_in(scope);
+  const auto steps = autodiff::steps_before(outputs);
+  return finish(walk(request, steps, seeds_for(resolved, options), keys), sources, options);
+}
+
+struct GradientTape::State {
+  explicit State(const TapeOptions& options)
+      : tape(options.watch_variables), is_persistent(options.persistent) {}
+
+  autodiff::Tape tape;
+  bool is_persistent;
+  bool is_spent = false;
+};
+
+GradientTape::GradientTape(const TapeOptions& options) : state_(std::make_unique<State>(options)) {
+  resume();
+}
+
+GradientTape::~GradientTape() = default;
+
+void GradientTape::watch(const Sources::One& source) { state_->tape.watch(source.tensor()); }
+
+const std::vector<Tensor>& GradientTape::watched_variables() const {
+  return state_->tape.variables();
+}
+
+void GradientTape::pause() { state_->tape.stop(); }
+void GradientTape::resume() { state_->tape.start(); }
+
+void GradientTape::reset() {
+  state_->tape.clear();
+  if (std::exchange(state_->is_spent, false)) resume();
+}
+
+Tensor GradientTape::gradient(const Tensor& target, const Tensor& source) {
+  return gradients({target}, {source})[0].dense();
+}
+
+Tensor GradientTape::gradient(const Tensor& target, const Variable& source) {
+  return gradients({target}, {source})[0].dense();
+}
+
+std::vector<Gradient> GradientTape::gradient(const Tensor& target, const Sources& sources) {
+  return gradients({target}, sources);
+}
+
+std::vector<Gradient> GradientTape::gradients(const std::vector<Tensor>& targets,
+                                              const Sources& sources,
+                                              const GradientOptions& options) {
+  if (state_->is_spent) {
+    throw failed_precondition(
+        "this tape has given its one gradient; make it with {.persistent = true} to get more");
+  }
+  const NameScope scope(options.name);
+  const std::vector<Seed> seeds = seeds_for(targets, options);
+  Request request = request_in(scope);
+  if (!state_->is_persistent) {
+    state_->is_spent = true;
+    pause();
+  }
+  const Afterwards afterwards =
+      state_->is_persistent ? Afterwards::kKeepValues : Afterwards::kReleaseValues;
+  return finish(state_->tape.gradients(request, seeds, sources.tensors(), afterwards), sources,
+                options);
+}
+
+}  // namespace brook

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "autodiff/step.h"
+
+namespace brook::autodiff {
+
+// A node of a graph, which must outlive it.
+class NodeStep : public Step {
+ public:
+  // `num_outputs` counts for a faulty node only, which does not know its own.
+  explicit NodeStep(Node& node, int num_outputs = 0);
+  // For a tape, which knows an input by the tensor that was given, not by its stand-in in the graph.
+  NodeStep(Node& node, std::vector<TensorKey> input_keys);
+
+  const std::string& op() const override { return node_.op(); }
+  const Attrs& attrs() const override { return node_.attrs(); }
+  Tensor input(int i) const override { return to_tensor(node_.input(i)); }
+  Tensor output(int i) const override { return to_tensor(node_.output(i)); }
+  TensorType input_type(int i) const override;
+  TensorType output_type(int i) const override;
+  void extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_inputs) override;
+
+ protected:
+  Gradients input_gradients() override;
+  void add_to(Error& error) const override;
+
+  Node& node_;
+};
+
+// The key of `output` if a gradient can pass through it, else none.
+TensorKey differentiable_key(Output output);
+
+}  // namespace brook::autodiff

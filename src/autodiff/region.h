@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "autodiff/step.h"
+
+namespace brook::autodiff {
+
+// The steps of a graph that `targets` are computed from, each after those of its inputs. The search
+// does not go beyond `boundary`. Takes no recursion.
+std::vector<std::unique_ptr<Step>> steps_before(std::span<const Output> targets,
+                                                std::span<const Output> boundary = {});
+
+}  // namespace brook::autodiff

@@ -1,0 +1,106 @@
+#include "autodiff/tape.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "autodiff/eager_step.h"
+#include "autodiff/node_step.h"
+
+namespace brook::autodiff {
+
+Tape::~Tape() { stop(); }
+
+void Tape::start() {
+  is_recording_ = true;
+  if (!std::exchange(is_registered_, true)) active_recorders().push_back(this);
+}
+
+// Inside an inner trace, the tape is among the recorders that were set aside, and must stay there.
+void Tape::stop() {
+  is_recording_ = false;
+  if (is_registered_ && std::erase(active_recorders(), this) > 0) is_registered_ = false;
+}
+
+void Tape::watch(const Tensor& tensor) {
+  if (followed_.insert(tensor).second && tensor.dtype() == DType::kResource) {
+    variables_.push_back(tensor);
+  }
+  if (tensor.is_symbolic()) graphs_.insert(tensor.impl().graph);
+}
+
+void Tape::notice_variable(const Tensor& handle) {
+  if (watches_variables_ && is_recording_) watch(handle);
+}
+
+bool Tape::follows(const TensorKey& tensor) const {
+  return is_recording_ && followed_.contains(tensor);
+}
+
+bool Tape::is_followed(const Tensor& tensor) const {
+  return is_differentiable(tensor.dtype()) &&
+         (followed_.contains(tensor) ||
+          (tensor.is_symbolic() && followed_nodes_.contains(output_of(tensor).node)));
+}
+
+void Tape::record(const OpDef& def, const Attrs& attrs, std::span<const Tensor> inputs,
+                  std::span<const Tensor> outputs) {
+  const auto is_followed_input = [&](const Tensor& input) { return is_followed(input); };
+  if (!is_recording_ || def.is_not_differentiable || outputs.empty() ||
+      std::ranges::none_of(inputs, is_followed_input)) {
+    return;
+  }
+  std::vector<TensorKey> input_keys;
+  input_keys.reserve(inputs.size());
+  for (const Tensor& input : inputs) input_keys.push_back(is_followed(input) ? input : TensorKey());
+  if (outputs[0].is_symbolic()) {
+    Node* node = output_of(outputs[0]).node;
+    nodes_.push_back({node, std::move(input_keys)});
+    followed_nodes_.insert(node);
+    graphs_.insert(outputs[0].impl().graph);
+  } else {
+    record(std::make_unique<EagerStep>(def, attrs, std::move(input_keys), inputs, outputs));
+  }
+}
+
+void Tape::record(std::unique_ptr<Step> step) {
+  for (const TensorKey& key : step->output_keys()) {
+    if (key.defined()) followed_.insert(key);
+  }
+  steps_.push_back(std::move(step));
+}
+
+FunctionPtr Tape::prepare_call(const FunctionPtr& function, std::span<const Tensor> /*arguments*/,
+                               const std::vector<bool>& /*followed*/, int /*order*/) const {
+  return function;
+}
+
+Gradients Tape::gradients(Request& request, std::span<const Seed> seeds,
+                          std::span<const Tensor> sources, Afterwards afterwards) {
+  // Whatever happens, the steps of the nodes go, and recording is as it was.
+  struct Restore {
+    Tape& tape;
+    size_t num_steps = tape.steps_.size();
+    bool was_recording = std::exchange(tape.is_recording_, false);
+    ~Restore() {
+      tape.steps_.resize(num_steps);
+      tape.is_recording_ = was_recording;
+    }
+  } const restore{*this};
+  for (const RecordedNode& recorded : nodes_) {
+    steps_.push_back(std::make_unique<NodeStep>(*recorded.node, recorded.input_keys));
+  }
+  std::vector<TensorKey> keys;
+  for (const Tensor& source : sources) keys.push_back(is_followed(source) ? source : TensorKey());
+  return walk(request, steps_, seeds, keys, afterwards);
+}
+
+void Tape::clear() {
+  followed_.clear();
+  variables_.clear();
+  steps_.clear();
+  nodes_.clear();
+  followed_nodes_.clear();
+  graphs_.clear();
+}
+
+}  // namespace brook::autodiff
