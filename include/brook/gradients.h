@@ -41,7 +41,8 @@ class BROOK_API Sources {
 };
 
 struct GradientOptions {
-  /// The weight of each element of each target; ones for a target whose seed is absent or undefined.
+  /// The weight of each element of each target; ones for a target whose seed is absent or
+  /// undefined.
   std::vector<Tensor> seeds = {};
   /// Gives zeros, instead of none, for a source on which no target depends.
   bool unconnected_is_zero = false;
@@ -57,7 +58,8 @@ BROOK_API std::vector<Gradient> gradients(const std::vector<Tensor>& targets,
                                           const GradientOptions& options = {});
 
 struct TapeOptions {
-  /// Lets the tape give any number of gradients. Otherwise it gives one, and frees values as it goes.
+  /// Lets the tape give any number of gradients. Otherwise it gives one, and frees values as it
+  /// goes.
   bool persistent = false;
   /// Whether each trainable variable that is read is watched.
   bool watch_variables = true;

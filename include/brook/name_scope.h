@@ -13,8 +13,8 @@ namespace brook {
 ///     Variable w(initial, {.name = "w"});  // "dense/w"
 ///
 /// In a trace, a name that is taken under the same parent, in any mix of cases, gets the first free
-/// suffix `_1`, `_2`, ...; each traced function has names of its own. Eagerly there are no suffixes.
-/// A name that ends in '/' is the whole scope, as it stands, and "" is the root scope.
+/// suffix `_1`, `_2`, ...; each traced function has names of its own. Eagerly there are no
+/// suffixes. A name that ends in '/' is the whole scope, as it stands, and "" is the root scope.
 ///
 /// Scopes must end in the reverse of the order in which they began, as local variables do.
 class BROOK_API NameScope {

@@ -70,8 +70,8 @@ Tensor add_to_graph(Trace& trace, const std::string& name, const Tensor& initial
   return to_tensor(node.output(0));
 }
 
-void change(const Variable& variable, std::string_view op_name,
-            const Operands& operands, const Operand& value) {
+void change(const Variable& variable, std::string_view op_name, const Operands& operands,
+            const Operand& value) {
   Operands inputs = {Operand(variable.unwatched_handle(), value.location())};
   for (const Operand& operand : operands) inputs.push_back(operand);
   inputs.push_back(value);

@@ -65,7 +65,8 @@ void EagerStep::extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_inpu
   for (const Slot& slot : inputs_) inputs.push_back(slot.value);
   for (const Tensor& input : more_inputs()) inputs.push_back(input);
   const std::vector<Tensor> outputs = apply_op(op(), inputs, attrs);
-  for (size_t i = inputs_.size(); i < inputs.size(); ++i) inputs_.push_back(slot_for(inputs[i], true));
+  for (size_t i = inputs_.size(); i < inputs.size(); ++i)
+    inputs_.push_back(slot_for(inputs[i], true));
   for (size_t i = outputs_.size(); i < outputs.size(); ++i) {
     outputs_.push_back(slot_for(outputs[i], true));
   }

@@ -30,7 +30,8 @@ Tensor like(const Tensor& x, const std::vector<double>& numbers) {
 Tensor weights_for(const Tensor& result, int& count) {
   std::vector<double> weights = numbers_in(result);
   for (double& weight : weights) {
-    weight = (0.5 + std::fmod(++count * 0.6180339887, 1)) * (count % 3 == 0 ? -1 : 1);
+    ++count;
+    weight = (0.5 + std::fmod(count * 0.6180339887, 1)) * (count % 3 == 0 ? -1 : 1);
   }
   return like(result, weights);
 }
@@ -50,8 +51,7 @@ GradientCheckOptions defaults_for(const Tensor& x) {
 
 class Checker {
  public:
-  Checker(const TensorFunction& function, const std::vector<Tensor>& inputs)
-      : function_(function) {
+  Checker(const TensorFunction& function, const std::vector<Tensor>& inputs) : function_(function) {
     GradientTape tape;
     for (const Tensor& input : inputs) {
       // Each gets an identity of its own, even if one tensor is given twice.

@@ -13,7 +13,8 @@ class NodeStep : public Step {
  public:
   // `num_outputs` counts for a faulty node only, which does not know its own.
   explicit NodeStep(Node& node, int num_outputs = 0);
-  // For a tape, which knows an input by the tensor that was given, not by its stand-in in the graph.
+  // For a tape, which knows an input by the tensor that was given, not by its stand-in in the
+  // graph.
   NodeStep(Node& node, std::vector<TensorKey> input_keys);
 
   const std::string& op() const override { return node_.op(); }

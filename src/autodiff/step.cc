@@ -23,7 +23,8 @@ Tensor zeros_for(const TensorType& type, DType dtype, FunctionRef<Tensor()> tens
   if (dtype == DType::kInvalid) {
     throw invalid_argument("the dtype of the variable behind handle {} is not known", tensor());
   }
-  if (dtype == DType::kVariant) return zeros_like(op("ReadVariableOp", {tensor()}, {{"dtype", dtype}}));
+  if (dtype == DType::kVariant)
+    return zeros_like(op("ReadVariableOp", {tensor()}, {{"dtype", dtype}}));
   return zeros(gradient_shape(type, tensor), dtype);
 }
 

@@ -20,7 +20,8 @@ struct Request {
   bool was_source_read = false;
 };
 
-// Numbers, and handles, which may hold some. That of a faulty node's output is unknown, so it counts.
+// Numbers, and handles, which may hold some. That of a faulty node's output is unknown, so it
+// counts.
 bool is_differentiable(DType dtype);
 
 class Step : public GradientContext {
@@ -41,8 +42,8 @@ class Step : public GradientContext {
   // These two, during `differentiate`.
   Request& request() const { return *request_; }
   const std::vector<bool>& needed_inputs() const { return needs_; }
-  // Makes a call, loop or branch give more outputs, which `output` then returns: it takes on `attrs`,
-  // and further inputs, which `more_inputs` makes among the forward ops.
+  // Makes a call, loop or branch give more outputs, which `output` then returns: it takes on
+  // `attrs`, and further inputs, which `more_inputs` makes among the forward ops.
   virtual void extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_inputs);
 
   // Zeros in the shape of an input's gradient. `dtype` is that of the gradient.
@@ -75,7 +76,8 @@ class Step : public GradientContext {
   Gradients output_gradients_;
 };
 
-// What is known of the gradient of a tensor of `type`: for a variable's handle, the type of its value.
+// What is known of the gradient of a tensor of `type`: for a variable's handle, the type of its
+// value.
 TensorType gradient_type(const TensorType& type);
 
 // Zeros as the gradient of `tensor`, which may be a list or a variable's handle.

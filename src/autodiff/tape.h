@@ -24,8 +24,8 @@ class Tape final : public Watcher {
   void watch(const Tensor& tensor);
   const std::vector<Tensor>& variables() const { return variables_; }
   // Does not record its own ops meanwhile; other tapes do.
-  Gradients gradients(Request& request, std::span<const Seed> seeds, std::span<const Tensor> sources,
-                      Afterwards afterwards);
+  Gradients gradients(Request& request, std::span<const Seed> seeds,
+                      std::span<const Tensor> sources, Afterwards afterwards);
   void clear();
 
   void record(const OpDef& def, const Attrs& attrs, std::span<const Tensor> inputs,

@@ -49,7 +49,8 @@ class Sum {
   std::vector<IndexedSlices> sparse_;
 };
 
-void add_if_any(const std::vector<TensorKey>& from, const std::vector<TensorKey>& to, KeySet& keys) {
+void add_if_any(const std::vector<TensorKey>& from, const std::vector<TensorKey>& to,
+                KeySet& keys) {
   if (std::ranges::none_of(from, [&](const TensorKey& key) { return keys.contains(key); })) return;
   for (const TensorKey& key : to) {
     if (key.defined()) keys.insert(key);

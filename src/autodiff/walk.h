@@ -32,8 +32,8 @@ Gradients walk(Request& request, Steps steps, std::span<const Seed> seeds,
 void add_dependents(Steps steps, KeySet& keys);
 void add_dependencies(Steps steps, KeySet& keys);
 
-// The seed of `target`: `given`, checked, or ones if that is undefined. None for a target that is not
-// differentiable.
+// The seed of `target`: `given`, checked, or ones if that is undefined. None for a target that is
+// not differentiable.
 Gradient seed_for(const Tensor& target, const Tensor& given);
 
 }  // namespace brook::autodiff

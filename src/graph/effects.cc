@@ -7,8 +7,9 @@ namespace brook {
 namespace {
 
 bool reads_variable(std::string_view op) {
-  static constexpr std::array<std::string_view, 5> kReaders = {
-      "ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape", "VarIsInitializedOp"};
+  static constexpr std::array<std::string_view, 5> kReaders = {"ReadVariableOp", "ResourceGather",
+                                                               "ResourceGatherNd", "VariableShape",
+                                                               "VarIsInitializedOp"};
   return std::ranges::find(kReaders, op) != kReaders.end();
 }
 

@@ -49,9 +49,10 @@ Node& add_parameter(FunctionBody& body, const TensorType& type, std::string_view
 // Numbers the parameters in their order, names the results that have no name, and freezes `body`.
 FunctionPtr make_function(std::string name, FunctionBody body);
 
-// Builds a function from the ops that are applied while it lives. What they use from outside becomes
-// a capture: tensors of enclosing traces, resource handles, and concrete tensors that are watched.
-// Other concrete tensors become constants. Ops with effects run in the order of their application.
+// Builds a function from the ops that are applied while it lives. What they use from outside
+// becomes a capture: tensors of enclosing traces, resource handles, and concrete tensors that are
+// watched. Other concrete tensors become constants. Ops with effects run in the order of their
+// application.
 class FunctionTrace : public Trace {
  public:
   FunctionTrace();
@@ -68,7 +69,8 @@ class FunctionTrace : public Trace {
   Tensor captured_by(const Node& parameter) const;
   // The handles of the trainable variables that were read, here or in an inner trace.
   const std::vector<Tensor>& variables() const { return variables_; }
-  // The concrete tensors of a differentiable dtype that became constants, here or in an inner trace.
+  // The concrete tensors of a differentiable dtype that became constants, here or in an inner
+  // trace.
   const std::vector<TensorKey>& frozen() const { return frozen_; }
 
  private:

@@ -77,8 +77,8 @@ TF_CAPI_EXPORT void TF_GraphToGraphDef(TF_Graph* graph, TF_Buffer* graph_def, TF
 
 /* Sessions. Any number of threads may run one at once. */
 
-/* Adds the gradient of the sum of `y` for each of `x`, and puts it in `dy`: zeros where `y` does not
- * depend on that `x`. `dx` weighs each of `y`; if it is null, ones do. */
+/* Adds the gradient of the sum of `y` for each of `x`, and puts it in `dy`: zeros where `y` does
+ * not depend on that `x`. `dx` weighs each of `y`; if it is null, ones do. */
 TF_CAPI_EXPORT void TF_AddGradients(TF_Graph* graph, TF_Output* y, int ny, TF_Output* x, int nx,
                                     TF_Output* dx, TF_Status* status, TF_Output* dy);
 /* The new nodes are named "prefix/...", which no node may be yet. A null `prefix` stands for the
