@@ -9,12 +9,14 @@ namespace brook::compile {
 namespace {
 
 Program finish(Unit& unit, const Options& options, RunContext& run) {
+  alias_variables(unit);
   frames_to_loops(unit);
   resolve_control(unit);
   if (options.inline_calls) inline_calls(unit);
   if (options.drop_identities) drop_identities(unit);
   if (options.fold_constants) fold_constants(unit, run);
   if (options.merge_duplicates) merge_duplicates(unit);
+  if (options.delay_updates) delay_updates(unit);
   if (options.drop_unused) drop_unused(unit);
   assign_slots(unit);
   return std::move(unit.program);

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "compile/passes.h"
 #include "core/errors.h"
@@ -65,6 +66,17 @@ PartialShape declared_shape(const Node& node) {
   return is_old && shape->as_shape().rank() == 0 ? PartialShape::unknown() : shape->as_shape();
 }
 
+// Whether a call or branch leaves out what only its unused outputs need, effects included.
+// TensorFlow does so for a branch that it turns into Switch and Merge nodes.
+bool is_prunable(const Node& node) {
+  if (node.op() != "If" && node.op() != "Case") {
+    return node.op() == "PartitionedCall" || node.op() == "StatelessIf" ||
+           node.op() == "StatelessCase";
+  }
+  const AttrValue* flag = node.attrs().find("_lower_using_switch_merge");
+  return flag != nullptr && *flag == AttrValue(true);
+}
+
 // Copies the part of one graph that a request needs into one region.
 class Lowering {
  public:
@@ -101,19 +113,20 @@ class Lowering {
   }
 
   // In the order of their creation.
-  std::vector<Node*> reached_nodes(const Request& request) const {
+  std::vector<Node*> reached_nodes(const Request& request) {
     std::vector<Node*> nodes;
     std::vector<bool> is_reached(ops_.size());
-    const auto reach = [&](Node* node) {
+    const auto reach = [&](Node* node, int index) {
+      if (is_prunable(*node)) used_.insert({node, index});
       if (!is_reached[node->id()]) nodes.push_back(node);
       is_reached[node->id()] = true;
     };
     const auto reach_all = [&](std::span<const Output> values, std::span<Node* const> controls) {
       for (const Output& value : values) {
-        if (value.node != nullptr && !feeds_.contains(value)) reach(value.node);
+        if (value.node != nullptr && !feeds_.contains(value)) reach(value.node, value.index);
       }
       for (Node* control : controls) {
-        if (!is_replaced_by_feed(*control)) reach(control);
+        if (!is_replaced_by_feed(*control)) reach(control, Edge::kControl);
       }
     };
     reach_all(request.fetches, request.targets);
@@ -174,9 +187,14 @@ class Lowering {
     return op;
   }
 
-  void add_branch(const Node& node, Op& op, const FunctionPtr& function) {
+  void add_branch(Node& node, Op& op, const FunctionPtr& function) {
+    std::vector<bool> is_unused(op.num_outputs);
+    if (is_prunable(node) && !used_.contains(node.output(Edge::kControl))) {
+      for (int i = 0; i < op.num_outputs; ++i) is_unused[i] = !used_.contains(node.output(i));
+    }
     const Attrs& attrs = node.attrs();
-    add_region(op, op.regions.size(), function, attrs["Tin"].as_types(), &attrs["Tout"].as_types());
+    add_region(op, op.regions.size(), function, attrs["Tin"].as_types(), &attrs["Tout"].as_types(),
+               is_unused);
   }
 
   // A While is a loop that calls `cond`, tests its result and calls `body`.
@@ -201,7 +219,8 @@ class Lowering {
 
   // `number` tells the functions of one node apart. Null `results` stand for one of any dtype.
   void add_region(Op& op, size_t number, const FunctionPtr& function,
-                  const std::vector<DType>& arguments, const std::vector<DType>* results);
+                  const std::vector<DType>& arguments, const std::vector<DType>* results,
+                  const std::vector<bool>& is_unused = {});
 
   void connect(const Node& node, Op& op) {
     const bool takes_refs = std::ranges::any_of(node.def().inputs, &ArgDef::is_ref);
@@ -264,19 +283,33 @@ class Lowering {
   int depth_;
   std::vector<Op*> ops_;  // By node id.
   std::unordered_map<Output, Feed, OutputHash> feeds_;
+  std::unordered_set<Output, OutputHash> used_;  // The outputs and control edges of prunable nodes.
 };
 
-void lower_body(Unit& unit, Region& region, const FunctionBody& body, CallSite site, int depth) {
+// A constant stands in for each result that is marked as unused.
+void lower_body(Unit& unit, Region& region, const FunctionBody& body, CallSite site, int depth,
+                std::vector<bool> is_unused = {}) {
+  is_unused.resize(body.results.size());
+  std::vector<Output> results;
+  for (size_t i = 0; i < body.results.size(); ++i) {
+    if (!is_unused[i]) results.push_back(body.results[i]);
+  }
   std::vector<Output> parameters;
   for (Node* parameter : body.parameters) parameters.push_back(parameter->output(0));
   unit.program.graphs.push_back(body.graph);
   const CallSite& kept = unit.program.call_sites.emplace_back(std::move(site));
   Lowering(unit, region, *body.graph, &kept, depth)
-      .run({parameters, body.results, body.control_results});
+      .run({parameters, results, body.control_results});
+  if (results.size() == body.results.size()) return;
+  const Edge nothing = region.ops.emplace_back(&unit.add_constant(Value::scalar(false)))->output();
+  const Edges used = std::exchange(region.results, {});
+  int next = 0;
+  for (const bool skipped : is_unused) region.results.push_back(skipped ? nothing : used[next++]);
 }
 
 void Lowering::add_region(Op& op, size_t number, const FunctionPtr& function,
-                          const std::vector<DType>& arguments, const std::vector<DType>* results) {
+                          const std::vector<DType>& arguments, const std::vector<DType>* results,
+                          const std::vector<bool>& is_unused) {
   const Origin origin = op.origin;
   if (function == nullptr) origin.fail(invalid_argument("a function attr is empty"));
   if (depth_ >= kMaxNesting) {
@@ -294,7 +327,8 @@ void Lowering::add_region(Op& op, size_t number, const FunctionPtr& function,
   }
   Region& region = *op.regions.emplace_back(&unit_.regions.emplace_back());
   lower_body(unit_, region, *body,
-             {origin, function->name(), format("{}|{}|", origin.path(), number)}, depth_ + 1);
+             {origin, function->name(), format("{}|{}|", origin.path(), number)}, depth_ + 1,
+             is_unused);
 
   if (const std::vector<DType> taken = function->parameter_dtypes(); taken != arguments) {
     origin.fail(invalid_argument("function '{}' takes {}, but is given {}", function->name(), taken,

@@ -8,6 +8,7 @@ struct Options {
   bool drop_identities = true;
   bool fold_constants = true;
   bool merge_duplicates = true;
+  bool delay_updates = true;
   bool drop_unused = true;
 };
 

@@ -16,6 +16,11 @@ void lower(Unit& unit, const GraphFunction& function);
 // reached but not yet listed. Throws for a cycle that passes through no NextIteration.
 void schedule(Region& region);
 
+// In TensorFlow, the Identity that stands for a ref variable's value shares its memory, and so
+// shows later updates. Makes the users of one that are sure to run after an update read the
+// variable.
+void alias_variables(Unit& unit);
+
 // Turns each TF1 frame into a loop. No region has a cycle afterwards.
 void frames_to_loops(Unit& unit);
 
@@ -34,6 +39,9 @@ void fold_constants(Unit& unit, RunContext& run);
 
 // Makes ops that compute the same value share one op.
 void merge_duplicates(Unit& unit);
+
+// Moves the ops that change a list behind those that only read it, so that they need no copy.
+void delay_updates(Unit& unit);
 
 // Removes the ops, results and loop variables on which no fetch, target or effect depends. It
 // leaves null edges, which only `assign_slots` accepts.
