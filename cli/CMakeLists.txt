@@ -5,7 +5,10 @@ add_executable(brook_cli ${sources})
 target_include_directories(brook_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(brook_cli PRIVATE brook_internal)
 brook_optimize(brook_cli 1)
-set_target_properties(brook_cli PROPERTIES OUTPUT_NAME brook RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(brook_cli PROPERTIES OUTPUT_NAME brook)
+# A link, since Ninja would take a program built as build/brook for the library's target, `brook`.
+add_custom_command(TARGET brook_cli POST_BUILD VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E create_symlink cli/brook ${PROJECT_BINARY_DIR}/brook)
 
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 # The one file that reads CLI11. Optimizing it would triple its compile time, to no purpose.

@@ -96,11 +96,10 @@ void show_op_counts(const OpSurvey& survey) {
 void show_gaps(const OpSurvey& survey) {
   Rows rows;
   for (const auto& [cause, gap] : survey.gaps) {
-    rows.push_back({cause.first,
-                    format("{}, such as '{}'", counted(gap.count, "node"), gap.first_node),
-                    cause.second});
+    rows.push_back({cause.second, format("{}: {}", cause.first, counted(gap.count, "node")),
+                    format("such as '{}'", gap.first_node)});
   }
-  print_heading(rows.empty() ? "Tensorbrook has all of these ops." : "Tensorbrook lacks");
+  print_heading(rows.empty() ? "Tensorbrook has all of these ops." : "What cannot run");
   print_table(rows);
 }
 

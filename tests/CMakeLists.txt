@@ -14,6 +14,9 @@ add_custom_target(brook_tests)
 file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
 list(TRANSFORM test_files REPLACE "/[^/]*$" "" OUTPUT_VARIABLE test_folders)
 list(REMOVE_DUPLICATES test_folders)
+if(NOT TARGET brook_cli)
+  list(REMOVE_ITEM test_folders cli)
+endif()
 foreach(folder IN LISTS test_folders)
   string(REPLACE "/" "_" name test_${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
@@ -27,5 +30,12 @@ foreach(folder IN LISTS test_folders)
   add_dependencies(brook_tests ${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endforeach()
+
+# The command is tested as its users run it.
+if(TARGET test_cli)
+  add_dependencies(test_cli brook_cli)
+  set_property(SOURCE cli/command_test.cc PROPERTY COMPILE_DEFINITIONS
+               BROOK_COMMAND="$<TARGET_FILE:brook_cli>")
+endif()
 
 include(project/project.cmake)

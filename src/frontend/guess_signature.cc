@@ -42,6 +42,7 @@ bool may_be_result(Node& node) {
   constexpr std::array kLeftovers = {"Const", "Switch", "Enter", "NextIteration"};
   if (is_placeholder(node) || std::ranges::count(kLeftovers, node.op()) > 0) return false;
   if (node.fault() != nullptr) return true;
+  if (node.op() == "Identity" && node.input(0).is_ref()) return false;
   return node.num_outputs() > 0 && !node.output(0).is_ref() && !is_handle(node.output(0).dtype());
 }
 
@@ -76,11 +77,14 @@ Signature guess_signature(const Graph& graph) {
   const std::vector<bool> is_fed = spread(placeholders, readers);
   const std::vector<bool> is_ignored = spread(housekeepers, readers);
 
+  // A result may well be logged or differentiated, but what is assigned is an initial value.
+  const auto only_observes = [&](const Node* reader) {
+    return is_ignored[reader->id()] && !reader->op().starts_with("Assign");
+  };
   std::vector<const Node*> results;
   for (Node* node : nodes) {
-    const auto ignored = [&](const Node* other) { return is_ignored[other->id()]; };
-    if (ignored(node) || !may_be_result(*node)) continue;
-    if (std::ranges::all_of(readers[node->id()], ignored)) results.push_back(node);
+    if (is_ignored[node->id()] || !may_be_result(*node)) continue;
+    if (std::ranges::all_of(readers[node->id()], only_observes)) results.push_back(node);
   }
   prefer(results, [&](const Node* node) { return is_fed[node->id()]; });
   prefer(results, [](const Node* node) { return node->op() != "Exit"; });

@@ -19,8 +19,8 @@ DType decode_type_attr(int number) {
   return dtype;
 }
 
-Tensor decode_tensor_attr(const proto::TensorProto& tensor) {
-  return to_tensor(decode_tensor(tensor));
+Tensor decode_tensor_attr(const proto::TensorProto& tensor, const AttrScope& scope) {
+  return to_tensor(decode_tensor(tensor, scope.library.graph_def()));
 }
 
 FunctionPtr decode_function(const proto::NameAttrList& function, const AttrScope& scope) {
@@ -44,7 +44,10 @@ AttrValue decode_list(const proto::AttrValue::ListValue& list, const AttrScope& 
   if (!list.b().empty()) return std::vector<bool>(list.b().begin(), list.b().end());
   if (!list.type().empty()) return decode_each(list.type(), decode_type_attr);
   if (!list.shape().empty()) return decode_each(list.shape(), decode_partial_shape);
-  if (!list.tensor().empty()) return decode_each(list.tensor(), decode_tensor_attr);
+  if (!list.tensor().empty()) {
+    return decode_each(list.tensor(),
+                       [&](const auto& item) { return decode_tensor_attr(item, scope); });
+  }
   if (!list.func().empty()) {
     return decode_each(list.func(), [&](const auto& item) { return decode_function(item, scope); });
   }
@@ -100,7 +103,7 @@ AttrValue decode_attr(const proto::AttrValue& value, const AttrScope& scope) {
     case proto::AttrValue::kShape:
       return decode_partial_shape(value.shape());
     case proto::AttrValue::kTensor:
-      return decode_tensor_attr(value.tensor());
+      return decode_tensor_attr(value.tensor(), scope);
     case proto::AttrValue::kFunc:
       return decode_function(value.func(), scope);
     case proto::AttrValue::kPlaceholder:

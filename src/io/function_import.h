@@ -28,6 +28,8 @@ class FunctionLibrary : public std::enable_shared_from_this<FunctionLibrary> {
   // The arguments and attrs of the function `name`, if there is one.
   std::optional<OpDef> signature(const std::string& name) const;
 
+  const std::shared_ptr<const proto::GraphDef>& graph_def() const { return graph_def_; }
+
  private:
   struct Entry {
     const proto::FunctionDef* definition = nullptr;

@@ -6,20 +6,9 @@
 #include "io/node_import.h"
 
 namespace brook::io {
-namespace {
-
-// So that the weights of a frozen graph are never held twice.
-void drop_tensor_contents(proto::NodeDef& node) {
-  for (proto::AttrEntry& attr : *node.mutable_attr()) {
-    if (attr.value().tensor().tensor_content().empty()) continue;
-    std::string().swap(*attr.mutable_value()->mutable_tensor()->mutable_tensor_content());
-  }
-}
-
-}  // namespace
 
 std::vector<Node*> import_graph_message(Graph& graph,
-                                        const std::shared_ptr<proto::GraphDef>& graph_def,
+                                        const std::shared_ptr<const proto::GraphDef>& graph_def,
                                         const ImportOptions& options) {
   const std::lock_guard lock(graph.mutex());
   const int producer = graph_def->versions().producer();
@@ -30,7 +19,6 @@ std::vector<Node*> import_graph_message(Graph& graph,
       .scope = {*library, no_bindings},
       .producer_version = producer,
       .prefix = join_path(options.prefix, ""),
-      .on_attrs_read = [&](int i) { drop_tensor_contents(*graph_def->mutable_node(i)); },
   };
   ImportedNodes imported = import_nodes(graph, request);
   for (const proto::FunctionDef& function : graph_def->library().function()) {

@@ -59,19 +59,48 @@ std::optional<std::string> parse_text(std::string_view text, Message& message) {
   return error.text;
 }
 
+std::string binary_failure(int64_t size) {
+  return format("its {} bytes are cut short, damaged or in another format", size);
+}
+
 std::optional<std::string> parse(std::string_view bytes, Encoding encoding, Message& message) {
   if (bytes.size() >= INT_MAX) return std::string(kTooLarge);
   if (encoding == Encoding::kText) return parse_text(bytes, message);
   if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return std::nullopt;
-  return format("its {} bytes are cut short, damaged or in another format", bytes.size());
+  return binary_failure(std::ssize(bytes));
+}
+
+// Gives the parser a file piece by piece, so that a graph's weights are never in memory twice.
+class FileSource : public pb::io::CopyingInputStream {
+ public:
+  explicit FileSource(const InputFile& file) : file_(file) {}
+
+  int Read(void* to, int size) override {
+    const int64_t count = std::min<int64_t>(size, file_.size() - offset_);
+    file_.read(offset_, to, count);
+    offset_ += count;
+    return static_cast<int>(count);
+  }
+
+ private:
+  const InputFile& file_;
+  int64_t offset_ = 0;
+};
+
+std::optional<std::string> parse_binary_file(const InputFile& file, Message& message) {
+  constexpr int kPieceBytes = 64 << 10;
+  FileSource source(file);
+  pb::io::CopyingInputStreamAdaptor stream(&source, kPieceBytes);
+  if (message.ParseFromBoundedZeroCopyStream(&stream, static_cast<int>(file.size())))
+    return std::nullopt;
+  return binary_failure(file.size());
 }
 
 // A binary graph has a control character within its first node: the tag of the op's name is 0x12.
 Encoding guess_encoding(std::string_view bytes) {
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return Encoding::kText;
   const auto is_control = [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r'); };
-  return std::ranges::any_of(bytes.substr(0, 4096), is_control) ? Encoding::kBinary
-                                                                : Encoding::kText;
+  return std::ranges::any_of(bytes, is_control) ? Encoding::kBinary : Encoding::kText;
 }
 
 }  // namespace
@@ -86,10 +115,10 @@ void parse_message(std::string_view bytes, Encoding encoding, std::string_view w
 void read_message(const std::string& path, std::string_view what, Message& message) {
   const InputFile file(path);
   if (file.size() >= INT_MAX) throw damaged_file(path, what, kTooLarge);
-  const std::string bytes = file.head(file.size());
-  if (const auto cause = parse(bytes, guess_encoding(bytes), message)) {
-    throw damaged_file(path, what, *cause);
-  }
+  const auto cause = guess_encoding(file.head(4096)) == Encoding::kText
+                         ? parse_text(file.head(file.size()), message)
+                         : parse_binary_file(file, message);
+  if (cause) throw damaged_file(path, what, *cause);
 }
 
 std::string serialize_message(const Message& message, Encoding encoding) {

@@ -274,7 +274,6 @@ class NodeImporter {
       draft.fault = std::make_unique<Error>(error);
     };
     decode_attrs(draft.message->attr(), request_.scope, draft.attrs, on_error);
-    if (request_.on_attrs_read) request_.on_attrs_read(static_cast<int>(&draft - drafts_.data()));
     upgrade_legacy_shape(draft, request_.producer_version);
     if (!request_.prefix.empty()) prefix_names_in_attrs(draft, request_.prefix);
   }

@@ -2,7 +2,6 @@
 
 // Reads a list of NodeDefs, those of a GraphDef or of a function's body, into a graph.
 
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,9 +26,6 @@ struct NodeImport {
   bool is_function = false;
   std::vector<ParameterNodes> parameters = {};
   std::vector<std::string_view> results = {};  // Written as inputs are.
-
-  // If set, is told the index of each NodeDef whose attrs are no longer needed.
-  std::function<void(int)> on_attrs_read = {};
 };
 
 struct ImportedNodes {
@@ -40,10 +36,9 @@ struct ImportedNodes {
 // Checks all the nodes before it adds any. Takes linear time, and no recursion.
 ImportedNodes import_nodes(Graph& graph, const NodeImport& request);
 
-// As import_graph_def. Takes the large constants out of `graph_def`, and may hold on to the rest
-// for as long as one of its functions lives.
+// As import_graph_def. The graph's functions and large constants hold on to `graph_def`.
 std::vector<Node*> import_graph_message(Graph& graph,
-                                        const std::shared_ptr<proto::GraphDef>& graph_def,
+                                        const std::shared_ptr<const proto::GraphDef>& graph_def,
                                         const ImportOptions& options = {});
 
 }  // namespace brook::io

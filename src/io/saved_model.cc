@@ -203,7 +203,7 @@ SavedModel read_saved_model(Graph& graph, const std::string& folder,
     proto::MetaGraphDef& meta = choose_meta_graph(*file, tags);
     if (meta_graph_def != nullptr) *meta_graph_def = serialize_message(meta);
     const std::lock_guard lock(graph.mutex());
-    import_graph_message(graph, {file, meta.mutable_graph_def()});
+    import_graph_message(graph, {file, &meta.graph_def()});
     return read_meta_graph(graph, meta, resolve_path(folder));
   } catch (Error& error) {
     error.add_context(format("in file '{}'", path));

@@ -14,6 +14,8 @@ constexpr int kRefOffset = proto::DT_FLOAT_REF - proto::DT_FLOAT;
 
 // A few bytes can stand for any number of equal elements. TensorFlow has the same limit on that.
 constexpr int64_t kMaxConstantBytes = int64_t{1} << 31;
+// A smaller constant is not worth keeping its whole message alive for.
+constexpr int64_t kMinSharedBytes = 16 << 10;
 
 void require_storable(DType dtype) {
   if (is_handle(dtype)) throw unimplemented("a constant of dtype {} is not supported", dtype);
@@ -115,12 +117,17 @@ Value unpack_strings(const Shape& shape, std::string_view content) {
   return value;
 }
 
-Value unpack(DType dtype, const Shape& shape, std::string_view content) {
+Value unpack(DType dtype, const Shape& shape, std::string_view content,
+             const std::shared_ptr<const void>& owner) {
   if (dtype == DType::kString) return unpack_strings(shape, content);
   const int64_t needed = shape.num_elements() * dtype_size(dtype);
   if (std::ssize(content) != needed) {
     throw invalid_argument("a {} constant of shape {} needs {} bytes but holds {}", dtype, shape,
                            needed, content.size());
+  }
+  const bool is_aligned = reinterpret_cast<uintptr_t>(content.data()) % dtype_size(dtype) == 0;
+  if (owner != nullptr && needed >= kMinSharedBytes && is_aligned && dtype != DType::kBool) {
+    return Value::borrow(dtype, shape, content.data(), owner);
   }
   Value value(dtype, shape);
   std::memcpy(value.mutable_data(), content.data(), content.size());
@@ -166,7 +173,7 @@ void encode_shape(const PartialShape& shape, proto::TensorShapeProto& out) {
   for (const int64_t size : shape.dims()) out.add_dim()->set_size(size);
 }
 
-Value decode_tensor(const proto::TensorProto& tensor) {
+Value decode_tensor(const proto::TensorProto& tensor, const std::shared_ptr<const void>& owner) {
   const DType dtype = decode_dtype(tensor.dtype());
   require_supported(dtype);
   require_storable(dtype);
@@ -175,7 +182,7 @@ Value decode_tensor(const proto::TensorProto& tensor) {
   const bool repeats_string = !strings.empty() && strings.size() < shape.num_elements();
   require_small_enough(dtype, shape,
                        dtype_size(dtype) + (repeats_string ? std::ssize(*strings.rbegin()) : 0));
-  if (!tensor.tensor_content().empty()) return unpack(dtype, shape, tensor.tensor_content());
+  if (!tensor.tensor_content().empty()) return unpack(dtype, shape, tensor.tensor_content(), owner);
   return expand(listed_elements(dtype, tensor), shape);
 }
 

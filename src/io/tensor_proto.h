@@ -20,7 +20,9 @@ Shape decode_shape(const proto::TensorShapeProto& shape);
 void encode_shape(const PartialShape& shape, proto::TensorShapeProto& out);
 
 // These throw kUnimplemented for resources and variants, which files do not hold in a usable form.
-Value decode_tensor(const proto::TensorProto& tensor);
+// Given an `owner` that keeps `tensor` alive and unchanged, a large result shares its bytes.
+Value decode_tensor(const proto::TensorProto& tensor,
+                    const std::shared_ptr<const void>& owner = nullptr);
 void encode_tensor(const Value& value, proto::TensorProto& out);
 
 }  // namespace brook::io
