@@ -6,6 +6,7 @@ namespace brook::ops {
 void register_array_ops(OpRegistry& registry) {
   register_block_ops(registry);
   register_concat_ops(registry);
+  register_data_format_ops(registry);
   register_diagonal_ops(registry);
   register_fill_ops(registry);
   register_gather_ops(registry);

@@ -162,6 +162,19 @@ Gradients pack_gradient(const GradientContext& c) {
   return {parts.begin(), parts.end()};
 }
 
+void parallel_concat_shape(ShapeContext& c) { c.set_output(0, c.attrs()["shape"].as_shape()); }
+
+void parallel_concat_kernel(KernelContext& c) {
+  const PartialShape& declared = c.attrs()["shape"].as_shape();
+  require_rank_at_least(c.input(0), 1, "each value");
+  Shape shape = c.input(0).shape();
+  for (int i = 1; i < c.num_inputs(); ++i) join_dims(shape, c.input(i).shape(), 0);
+  if (!declared.is_compatible_with(shape)) {
+    throw invalid_argument("the values make up shape {}, but attr 'shape' is {}", shape, declared);
+  }
+  join_inputs(c, 0, c.num_inputs(), shape, 0);
+}
+
 }  // namespace
 
 void register_concat_ops(OpRegistry& registry) {
@@ -193,6 +206,14 @@ void register_concat_ops(OpRegistry& registry) {
       .shape(concat_offset_shape)
       .kernel(concat_offset_kernel)
       .not_differentiable();
+  registry.add("ParallelConcat")
+      .input("values: N * T")
+      .output("output: T")
+      .attr("N: int >= 1")
+      .attr("T: type")
+      .attr("shape: shape")
+      .shape(parallel_concat_shape)
+      .kernel(parallel_concat_kernel);
   registry.add("Pack")
       .input("values: N * T")
       .output("output: T")

@@ -10,6 +10,7 @@ namespace brook::ops {
 
 void register_block_ops(OpRegistry& registry);
 void register_concat_ops(OpRegistry& registry);
+void register_data_format_ops(OpRegistry& registry);
 void register_diagonal_ops(OpRegistry& registry);
 void register_fill_ops(OpRegistry& registry);
 void register_gather_ops(OpRegistry& registry);

@@ -168,6 +168,19 @@ void bitcast_kernel(KernelContext& c) {
   c.set_output(0, is_aligned ? x.bitcast(dtype, shape) : Value::copy_of(dtype, shape, x.data()));
 }
 
+// A value never changes, so it is as good as a copy of itself.
+void add_copy(OpRegistry& registry, std::string_view name, std::string_view input,
+              std::string_view output) {
+  registry.add(name)
+      .input(input)
+      .output(output)
+      .attr("T: type")
+      .stateful()
+      .shape(unchanged_shape)
+      .kernel([](KernelContext& c) { c.set_output(0, c.take_input(0)); })
+      .gradient(identity_gradient);
+}
+
 void register_shape_queries(OpRegistry& registry) {
   registry.add("Shape")
       .input("input: T")
@@ -207,6 +220,8 @@ void register_shape_queries(OpRegistry& registry) {
 
 void register_reshape_ops(OpRegistry& registry) {
   register_shape_queries(registry);
+  add_copy(registry, "DeepCopy", "x: T", "y: T");
+  add_copy(registry, "GuaranteeConst", "input: T", "output: T");
   registry.add("Reshape")
       .input("tensor: T")
       .input("shape: Tshape")

@@ -88,6 +88,33 @@ OpBuilder add_tensor_scatter(OpRegistry& registry, std::string_view name,
       .template kernel<TensorScatterKernel<kCombine>>();
 }
 
+// Despite their names, these give a new tensor. A row number is taken modulo the number of rows.
+template <Combine kCombine>
+void inplace_kernel(KernelContext& c) {
+  Value result = c.take_input(0);
+  require_rank_at_least(result, 1, "x");
+  require_rank(c.input(1), 1, "i");
+  require_rank(c.input(2), result.rank(), "v");
+  if (result.size() > 0) {
+    Dims rows = c.input(1).to_dims();
+    for (int64_t& row : rows) row = (row % result.dim(0) + result.dim(0)) % result.dim(0);
+    result.make_unique();
+    scatter_along(kCombine, result, Value::integers(DType::kInt64, rows), c.input(2));
+  }
+  c.set_output(0, std::move(result));
+}
+
+void add_inplace(OpRegistry& registry, std::string_view name, KernelFunction kernel) {
+  registry.add(name)
+      .input("x: T")
+      .input("i: int32")
+      .input("v: T")
+      .output("y: T")
+      .attr("T: type")
+      .shape(unchanged_shape)
+      .kernel(kernel);
+}
+
 }  // namespace
 
 void register_scatter_ops(OpRegistry& registry) {
@@ -124,6 +151,9 @@ void register_scatter_ops(OpRegistry& registry) {
       .gradient(extremum_gradient, {.inputs = IndexSet::all(), .outputs = {0}});
   add_tensor_scatter<Combine::kMax>(registry, "TensorScatterMax")
       .gradient(extremum_gradient, {.inputs = IndexSet::all(), .outputs = {0}});
+  add_inplace(registry, "InplaceUpdate", inplace_kernel<Combine::kAssign>);
+  add_inplace(registry, "InplaceAdd", inplace_kernel<Combine::kAdd>);
+  add_inplace(registry, "InplaceSub", inplace_kernel<Combine::kSubtract>);
 }
 
 }  // namespace brook::ops

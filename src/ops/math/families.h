@@ -13,6 +13,8 @@ void register_cast_ops(OpRegistry& registry);
 void register_check_numerics_ops(OpRegistry& registry);
 void register_comparison_ops(OpRegistry& registry);
 void register_complex_ops(OpRegistry& registry);
+void register_cross_ops(OpRegistry& registry);
+void register_fake_quantize_ops(OpRegistry& registry);
 void register_histogram_ops(OpRegistry& registry);
 void register_reduction_ops(OpRegistry& registry);
 void register_scan_ops(OpRegistry& registry);

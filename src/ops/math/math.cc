@@ -13,6 +13,8 @@ void register_math_ops(OpRegistry& registry) {
   math::register_check_numerics_ops(registry);
   math::register_comparison_ops(registry);
   math::register_complex_ops(registry);
+  math::register_cross_ops(registry);
+  math::register_fake_quantize_ops(registry);
   math::register_histogram_ops(registry);
   math::register_reduction_ops(registry);
   math::register_scan_ops(registry);
