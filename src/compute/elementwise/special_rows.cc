@@ -20,9 +20,11 @@ double log_gamma(double x) {
   return ::lgamma_r(x, &sign);
 }
 
+double inverse_normal(double p) { return p < 0 || p > 1 ? kNaN : eigen::ndtri(p); }
+
 double inverse_erf(double y) {
   const double size = std::abs(y);
-  const double guess = -eigen::ndtri((1 - size) / 2) / std::numbers::sqrt2;
+  const double guess = -inverse_normal((1 - size) / 2) / std::numbers::sqrt2;
   if (!(size < 0.5)) return std::copysign(guess, y);
   // A Newton step brings back the digits that 1 - size dropped.
   const double slope = 2 * std::numbers::inv_sqrtpi * std::exp(-guess * guess);
@@ -44,7 +46,7 @@ void add_rows(const PlainRows& rows) {
   rows.add(kLgamma, [](T x) { return T(log_gamma(x)); });
   rows.add(kDigamma, [](T x) { return T(eigen::digamma(D(x))); });
   rows.add(kErfinv, [](T y) { return T(inverse_erf(y)); });
-  rows.add(kNdtri, [](T p) { return T(eigen::ndtri(D(p))); });
+  rows.add(kNdtri, [](T p) { return T(inverse_normal(p)); });
   rows.add(kBesselI0e, [](T x) { return T(eigen::bessel_i0e(D(x))); });
   rows.add(kBesselI1e, [](T x) { return T(eigen::bessel_i1e(D(x))); });
   rows.add(kIgamma, [](T a, T x) { return T(eigen::igamma(D(a), D(x))); });

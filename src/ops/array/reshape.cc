@@ -33,6 +33,10 @@ int64_t product_of_positive(const Shape& shape) {
 // Works out the -1 in `wanted`, if there is one. If a 0 is wanted too, any size would do; the
 // one chosen makes the sizes other than 0 match.
 Shape reshaped(const Shape& input, Shape wanted) {
+  // Graphs may count on this error of TensorFlow's. No other op limits the rank.
+  if (wanted.rank() >= 254) {
+    throw invalid_argument("cannot reshape to {} axes: the most is 253", wanted.rank());
+  }
   int free_axis = -1;
   bool wants_zero = false;
   for (int axis = 0; axis < wanted.rank(); ++axis) {

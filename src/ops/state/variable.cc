@@ -140,7 +140,8 @@ struct AssignKernel {
   void operator()(KernelContext& c) const {
     VariableCell& cell = variable_input(c, 0, c.input(1).dtype());
     Value value = c.take_input(1);
-    if (validates) {
+    // A resource variable's first value may have any shape, unlike that of a ref.
+    if (validates && (cell.is_initialized() || c.num_outputs() > 0)) {
       require_fit(cell, cell.is_initialized() ? cell.read().shape() : cell.declared_shape(), value);
     }
     value.make_unique();  // It may be the caller's memory, which the variable would outlive.
