@@ -213,11 +213,11 @@ void quantize_and_dequantize_kernel(KernelContext& c) {
   c.set_output(0, compute::cast(map(kMul, {rounded, step}), c.output_dtype(0)));
 }
 
-// As in TensorFlow, the ends of the range get a gradient only if there are channels.
+// As in TensorFlow, the ends of the range get zeros.
 void quantize_backward_kernel(KernelContext& c) {
   const int axis = channel_axis_attr(c, c.input(1));
   split_gradient(c, range_inputs(c, 1, axis), axis);
-  for (int i = 1; i < 3 && axis < 0; ++i) c.set_output(i, Value::zeros(c.output_dtype(i), {}));
+  for (const int i : {1, 2}) c.set_output(i, Value::zeros(c.output_dtype(i), c.input(2).shape()));
 }
 
 Gradients quantize_v4_gradient(const GradientContext& c) {
