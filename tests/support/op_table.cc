@@ -65,7 +65,8 @@ Value converted(const Value& numbers, DType dtype, bool& is_exact) {
     const Value reals = converted(numbers, DType::kFloat64, is_exact);
     Value text(dtype, numbers.shape());
     for (int64_t i = 0; i < text.size(); ++i) {
-      if (reals.double_at(i) != 0) text.mutable_data<std::string>()[i] = element_to_string(reals, i);
+      if (reals.double_at(i) != 0)
+        text.mutable_data<std::string>()[i] = element_to_string(reals, i);
     }
     return text;
   }
@@ -100,12 +101,13 @@ AttrValue parse_attr(const AttrDef& def, const std::string& text) {
 std::vector<DType> dtypes_to_try(const AttrDef& def, const std::string& listed) {
   using enum DType;
   std::vector<DType> result;
-  for (const DType dtype : {kFloat64, kFloat32, kInt32, kInt64, kComplex128, kComplex64, kFloat16,
-                            kBFloat16, kInt8, kInt16, kUInt8, kUInt16, kUInt32, kUInt64, kBool,
-                            kString}) {
+  for (const DType dtype :
+       {kFloat64, kFloat32, kInt32, kInt64, kComplex128, kComplex64, kFloat16, kBFloat16, kInt8,
+        kInt16, kUInt8, kUInt16, kUInt32, kUInt64, kBool, kString}) {
     const auto names_it = [&](const std::string& name) {
       return name == dtype_name(dtype) || (name == "floats" && is_floating(dtype)) ||
-             (name == "integers" && is_integer(dtype)) || (name == "numbers" && is_numeric(dtype)) ||
+             (name == "integers" && is_integer(dtype)) ||
+             (name == "numbers" && is_numeric(dtype)) ||
              (name == "reals" && is_numeric(dtype) && !is_complex(dtype));
     };
     if ((def.allowed_types.empty() || std::ranges::count(def.allowed_types, dtype) > 0) &&

@@ -12,10 +12,11 @@
 // `zeros(0,3)`. A variable is written as its value, and its value afterwards follows the outputs.
 // After `!` come words of the error, which is kInvalidArgument unless they start with `Code: `.
 //
-// Each row runs with every dtype that each type attr allows, or with those that the row lists: names
-// of dtypes, `floats`, `integers`, `reals` and `numbers`. As a string, a number is its digits and 0
-// is empty. Where a dtype cannot hold the row's numbers, the op only has to support it. Each call is
-// made with shared inputs and with inputs that it may overwrite, and the shape rule is checked.
+// Each row runs with every dtype that each type attr allows, or with those that the row lists:
+// names of dtypes, `floats`, `integers`, `reals` and `numbers`. As a string, a number is its digits
+// and 0 is empty. Where a dtype cannot hold the row's numbers, the op only has to support it. Each
+// call is made with shared inputs and with inputs that it may overwrite, and the shape rule is
+// checked.
 
 #include <gtest/gtest.h>
 

@@ -41,8 +41,9 @@ struct Arithmetic {
   static HWY_INLINE V sqrt(V x) { return Sqrt(x); }
   static HWY_INLINE V rsqrt(V x) { return all(1) / Sqrt(x); }
   static HWY_INLINE V reciprocal(V x) { return all(1) / x; }
-  static HWY_INLINE V floor(V x) { return Floor(x); }
-  static HWY_INLINE V ceil(V x) { return Ceil(x); }
+  // Without an instruction for them, Highway's lose the sign of a zero.
+  static HWY_INLINE V floor(V x) { return CopySign(Floor(x), x); }
+  static HWY_INLINE V ceil(V x) { return CopySign(Ceil(x), x); }
   static HWY_INLINE V round(V x) { return Round(x); }
 
   static HWY_INLINE V relu(V x) { return IfThenZeroElse(x <= all(0), x); }

@@ -57,10 +57,11 @@ void split_gradient(KernelContext& c, const Range& range, int channel_axis) {
   c.set_output(0, part(map(kLogicalAnd, {map(kGreaterEqual, {x, range.low}),
                                          map(kLessEqual, {x, range.high})})));
   for (int i = 1; i < c.num_outputs(); ++i) {
-    const Value outside = part(i == 1 ? map(kLess, {x, range.low}) : map(kGreater, {x, range.high}));
-    c.set_output(i, compute::reduce(compute::Reduction::kSum, outside,
-                                    axes_within_channel(x, channel_axis))
-                        .reshaped(c.input(i + 1).shape()));
+    const Value outside =
+        part(i == 1 ? map(kLess, {x, range.low}) : map(kGreater, {x, range.high}));
+    c.set_output(
+        i, compute::reduce(compute::Reduction::kSum, outside, axes_within_channel(x, channel_axis))
+               .reshaped(c.input(i + 1).shape()));
   }
 }
 
@@ -127,8 +128,8 @@ template <bool kPerChannel>
 void fake_quant_kernel(KernelContext& c) {
   const Levels levels = levels_of(c, 0, last_axis_if<kPerChannel>(c.input(0)));
   const Value clipped = map(kClipByValue, {c.input(0), levels.range.low, levels.range.high});
-  c.set_output(0,
-               map(kMul, {round_half_up(map(kMul, {clipped, levels.steps_per_unit})), levels.step}));
+  c.set_output(
+      0, map(kMul, {round_half_up(map(kMul, {clipped, levels.steps_per_unit})), levels.step}));
 }
 
 template <bool kPerChannel>
@@ -191,9 +192,9 @@ void quantize_and_dequantize_kernel(KernelContext& c) {
   const auto extreme = [&](compute::Reduction reduction) {
     return compute::reduce(reduction, x, axes_within_channel(x, axis));
   };
-  const Range range = is_given
-                          ? given_range(c, axis)
-                          : Range{extreme(compute::Reduction::kMin), extreme(compute::Reduction::kMax)};
+  const Range range =
+      is_given ? given_range(c, axis)
+               : Range{extreme(compute::Reduction::kMin), extreme(compute::Reduction::kMax)};
   // An end that is 0, or of the other sign, sets no limit.
   const auto limit_on_scale = [&](const Value& integer, const Value& end) {
     const Value limits = map(kGreater, {map(kMul, {integer, end}), Value::zeros(x.dtype(), {})});
@@ -202,9 +203,9 @@ void quantize_and_dequantize_kernel(KernelContext& c) {
   };
   const Value from_low = limit_on_scale(integers.low, range.low);
   const Value from_high = limit_on_scale(integers.high, range.high);
-  const Value step = map(kSelect, {map(kLess, {from_low, from_high}),
-                                   map(kDiv, {range.low, integers.low}),
-                                   map(kDiv, {range.high, integers.high})});
+  const Value step =
+      map(kSelect, {map(kLess, {from_low, from_high}), map(kDiv, {range.low, integers.low}),
+                    map(kDiv, {range.high, integers.high})});
   Value scaled = map(kMul, {x, map(kMinimum, {from_low, from_high})});
   if (is_given) scaled = map(kClipByValue, {scaled, integers.low, integers.high});
   const AttrValue* mode = c.attrs().find("round_mode");
@@ -224,6 +225,10 @@ Gradients quantize_v4_gradient(const GradientContext& c) {
   return backward(c, "QuantizeAndDequantizeV4Grad", c.attrs().only({"axis"}));
 }
 
+Gradients quantize_backward_gradient(const GradientContext& c) {
+  return {op(c.op(), {c.output_gradient(0), c.input(1), c.input(2), c.input(3)}, c.attrs())};
+}
+
 template <bool kPerChannel>
 void add_fake_quant(OpRegistry& registry, const std::string& name) {
   OpBuilder forward = registry.add(name)
@@ -236,7 +241,8 @@ void add_fake_quant(OpRegistry& registry, const std::string& name) {
                            .input("gradients: float")
                            .input("inputs: float")
                            .shape(backward_shape)
-                           .kernel(fake_quant_backward_kernel<kPerChannel>);
+                           .kernel(fake_quant_backward_kernel<kPerChannel>)
+                           .not_differentiable();
   const bool has_attr_range = name.ends_with("Args");
   for (OpBuilder each : {forward, backward}) {
     if (has_attr_range) {
@@ -284,7 +290,8 @@ void add_quantize_and_dequantize(OpRegistry& registry) {
       .output("input_min_backprop: T")
       .output("input_max_backprop: T")
       .shape(backward_shape)
-      .kernel(quantize_backward_kernel);
+      .kernel(quantize_backward_kernel)
+      .gradient(quantize_backward_gradient, kKeepsInputs);
 }
 
 }  // namespace

@@ -84,8 +84,11 @@ void register_algebraic(OpRegistry& registry) {
         .gradient([](const GradientContext& c) { return backprop(c, "ReciprocalGrad"); },
                   kKeepsOutput);
   }
-  for (const char* name : {"Sign", "Round"})
-    add_unary(registry, name, kSignedNumbers).not_differentiable();
+  // As in TensorFlow, Sign gives zeros where the other step functions give no gradient.
+  add_unary(registry, "Sign", kSignedNumbers).gradient([](const GradientContext& c) -> Gradients {
+    return {zeros_like(c.output_gradient(0))};
+  });
+  add_unary(registry, "Round", kSignedNumbers).not_differentiable();
   for (const char* name : {"Floor", "Ceil", "Rint"})
     add_unary(registry, name, kFloats).not_differentiable();
 }

@@ -1,4 +1,5 @@
-// The vector rows against the C library and plain C++, on each instruction set that the machine runs.
+// The vector rows against the C library and plain C++, on each instruction set that the machine
+// runs.
 
 #include <hwy/targets.h>
 
@@ -43,8 +44,8 @@ Value run_row(RowFunction row, DType result, const std::vector<Value>& operands)
   return out;
 }
 
-constexpr float kSpecialValues[] = {0,    -0.F,  1,     -1,     0.5,   -2.5,      6,          7,
-                                    1e-40, -1e-8, 1e10F, -3e38F, kNaN,  kInfinity, -kInfinity};
+constexpr float kSpecialValues[] = {0,     -0.F,  1,     -1,     0.5,  -2.5,      6,         7,
+                                    1e-40, -1e-8, 1e10F, -3e38F, kNaN, kInfinity, -kInfinity};
 
 // Floats of every exponent, then many where the functions bend, then the special ones.
 Value sample_floats() {
@@ -137,17 +138,19 @@ void check_arithmetic(const RowTable& table, const Value& values) {
           run_row(table.find(function, values.dtype()), result, operands), DType::kFloat64);
       Value expected(DType::kFloat64, values.shape());
       for (int64_t i = 0; i < values.size(); ++i) {
-        expected.mutable_data<double>()[i] =
-            exact(operands[0].double_at(k % 2 == 0 ? 0 : i), operands[1].double_at(k % 2 == 1 ? 0 : i));
+        expected.mutable_data<double>()[i] = exact(operands[0].double_at(k % 2 == 0 ? 0 : i),
+                                                   operands[1].double_at(k % 2 == 1 ? 0 : i));
       }
       SCOPED_TRACE(format("function {} of {}", static_cast<int>(function), values.dtype()));
-      expect_close(to_tensor(compute::cast(actual, result)), to_tensor(compute::cast(expected, result)), 0);
+      expect_close(to_tensor(compute::cast(actual, result)),
+                   to_tensor(compute::cast(expected, result)), 0);
     }
   }
 }
 
 TEST(VectorArithmetic, IsExactAndKeepsSpecialValues) {
-  const Value special = Value::copy_of(DType::kFloat32, {std::ssize(kSpecialValues)}, kSpecialValues);
+  const Value special =
+      Value::copy_of(DType::kFloat32, {std::ssize(kSpecialValues)}, kSpecialValues);
   const Value whole = value_of(tensor({0, 1, -1, 5, -7, 300, -4000, 2, 3, 4, 6}));
   for_each_instruction_set([&](const RowTable& table) {
     for (const Value& values : {special, compute::cast(special, DType::kFloat64), whole,
@@ -169,9 +172,9 @@ TEST(VectorRows, WriteExactlyTheirResultsAtEveryLength) {
         const std::vector<float> part(x.data<float>() + 1, x.data<float>() + 1 + count);
         const float scalar = 0.25F;
         const RowOperand operands[] = {{part.data(), 1}, {&scalar, 0}};
-        const std::string expected = std::string(reinterpret_cast<const char*>(whole.at(1)),
-                                                 count * dtype_size(result)) +
-                                     std::string(64, '#');
+        const std::string expected =
+            std::string(reinterpret_cast<const char*>(whole.at(1)), count * dtype_size(result)) +
+            std::string(64, '#');
         std::string actual(expected.size(), '#');
         row(operands, actual.data(), count);
         EXPECT_TRUE(actual == expected) << count << " of function " << static_cast<int>(function);
@@ -185,7 +188,8 @@ void check_cast(const RowTable& table, const Value& x, To (*convert)(From)) {
   const Value y = run_row(table.find_cast(kDTypeOf<From>, kDTypeOf<To>), kDTypeOf<To>, {x});
   for (int64_t i = 0; i < x.size(); ++i) {
     const double expected = Value::scalar(convert(x.data<From>()[i])).double_at(0);
-    if (y.double_at(i) == expected || (std::isnan(expected) && std::isnan(y.double_at(i)))) continue;
+    if (y.double_at(i) == expected || (std::isnan(expected) && std::isnan(y.double_at(i))))
+      continue;
     FAIL() << format("{} as {} is {}, not {}", x.double_at(i), y.dtype(), y.double_at(i), expected);
   }
 }
@@ -200,19 +204,23 @@ TEST(VectorCasts, MatchScalarConversions) {
     check_cast(table, floats, +[](float x) { return Float16(x); });
     check_cast(table, floats, +[](float x) { return BFloat16(x); });
     check_cast(table, floats, +[](float x) { return static_cast<double>(x); });
-    check_cast(table, floats,
-               +[](float x) { return std::abs(x) < 0x1p31F ? static_cast<int32_t>(x) : INT32_MIN; });
+    check_cast(
+        table, floats,
+        +[](float x) { return std::abs(x) < 0x1p31F ? static_cast<int32_t>(x) : INT32_MIN; });
     check_cast(table, halves(DType::kFloat16), +[](Float16 x) { return static_cast<float>(x); });
     check_cast(table, halves(DType::kBFloat16), +[](BFloat16 x) { return static_cast<float>(x); });
-    check_cast(table, floats.bitcast(DType::kInt32, floats.shape()),
-               +[](int32_t x) { return static_cast<float>(x); });
-    check_cast(table, compute::cast(bits, DType::kUInt8),
-               +[](uint8_t x) { return static_cast<float>(x); });
+    check_cast(
+        table, floats.bitcast(DType::kInt32, floats.shape()),
+        +[](int32_t x) { return static_cast<float>(x); });
+    check_cast(
+        table, compute::cast(bits, DType::kUInt8),
+        +[](uint8_t x) { return static_cast<float>(x); });
   });
 }
 
 TEST(VectorSoftmax, AgreesOnEveryInstructionSet) {
-  const Tensor logits = concat({random_tensor(DType::kFloat32, {3, 18}), fill({3, 1}, -kInfinity)}, 1);
+  const Tensor logits =
+      concat({random_tensor(DType::kFloat32, {3, 18}), fill({3, 1}, -kInfinity)}, 1);
   const Tensor expected = exp(logits) / reduce_sum(exp(logits), 1, {.keepdims = true});
   for_each_instruction_set([&](const RowTable& /*table*/) {
     Value out(logits.dtype(), logits.shape());

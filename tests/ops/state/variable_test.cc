@@ -101,7 +101,8 @@ TEST(Optimizers, ALargeAdamStepFollowsTheFormula) {
   const Tensor g = random(4);
   const Tensor handles[] = {new_variable(random(1)), new_variable(random(2)),
                             new_variable(random(3))};
-  run_op("ResourceApplyAdam", {handles[0], handles[1], handles[2], 0.5, 0.75, 0.1, 0.9, 0.99, 1e-3, g});
+  run_op("ResourceApplyAdam",
+         {handles[0], handles[1], handles[2], 0.5, 0.75, 0.1, 0.9, 0.99, 1e-3, g});
   const Tensor m = 0.9 * random(2) + 0.1 * g;
   const Tensor v = 0.99 * random(3) + 0.01 * g * g;
   const double rate = 0.1 * std::sqrt(1 - 0.75) / (1 - 0.5);
