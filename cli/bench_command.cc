@@ -4,16 +4,15 @@
 #include <chrono>
 #include <cmath>
 #include <numeric>
-#include <random>
+#include <optional>
 
 #include "brook/threads.h"
-#include "cli/convert.h"
+#include "cli/generated_inputs.h"
 #include "cli/json.h"
 #include "cli/model_arguments.h"
 #include "cli/terminal.h"
 #include "core/errors.h"
 #include "core/function_ref.h"
-#include "frontend/model_impl.h"
 #include "graph/apply.h"
 
 namespace brook::cli {
@@ -21,7 +20,8 @@ namespace {
 
 constexpr std::string_view kNotes = R"(
 An input that is not given is generated: floats uniform in [0, 1), integers 0, strings empty. An
-unknown first axis gets the size --batch, and any other unknown axis the size --size.
+unknown first axis gets the size --batch, and any other unknown axis the size --size. For an input
+of unknown rank, likely shapes are tried until one runs.
 
 Examples:
   brook bench my_model
@@ -39,17 +39,6 @@ int64_t peak_memory_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return int64_t{usage.ru_maxrss} * 1024;
-}
-
-// Zero is the one integer that is sure to be a valid index.
-Tensor generate(DType dtype, const Shape& shape) {
-  Value value = Value::zeros(dtype, shape);
-  if (is_floating(real_dtype(dtype))) {
-    std::minstd_rand random(1);
-    std::uniform_real_distribution<float> uniform;
-    for (int64_t i = 0; i < value.size(); ++i) store_nearest(value, i, uniform(random));
-  }
-  return to_tensor(value);
 }
 
 struct Report {
@@ -104,8 +93,8 @@ class BenchCommand : public Command {
             model_.arguments({
                 {"--seconds", &seconds_, "How long to measure (default: 2)", "SECONDS"},
                 {"--runs", &runs_, "Measure exactly this many runs instead", "N"},
-                {"--batch", &batch_, "Size of an unknown first axis (default: 1)", "N"},
-                {"--size", &size_, "Size of any other unknown axis (default: 64)", "N"},
+                {"--batch", &sizes_.batch, "Size of an unknown first axis (default: 1)", "N"},
+                {"--size", &sizes_.other, "Size of any other unknown axis (default: 64)", "N"},
                 {"--shape", &shapes_, "Generate an input in this shape; may repeat", "NAME=[..]"},
                 {"--json", &json_, "Print the figures as JSON"},
             }),
@@ -113,19 +102,25 @@ class BenchCommand : public Command {
   }
 
   void run() override {
-    if (runs_ < 0 || batch_ < 0 || size_ < 0 || !(seconds_ >= 0)) {
+    if (runs_ < 0 || sizes_.batch < 0 || sizes_.other < 0 || !(seconds_ >= 0)) {
       throw invalid_argument("--seconds, --runs, --batch and --size cannot be negative");
     }
+    read_shapes();
+    const RunOptions options = model_.run_options();
     Report report;
     std::optional<Model> model;
     report.load = seconds_for([&] { model = model_.load(); });
     const NamedTensors given = model_.read_inputs(*model);
-    const NamedTensors inputs = with_generated(*model, given);
+    const GeneratedInputs generated = generate_inputs(*model, options, given, sizes_);
+    const NamedTensors& inputs = generated.inputs;
+    if (generated.has_run_model) {  // So that the first run is one.
+      model.reset();
+      model = model_.load();
+    }
     for (const auto& [name, input] : inputs) {
       report.inputs.push_back({"input", format("{}: {}{}", name, value_of(input),
                                                given.contains(name) ? "" : ", generated")});
     }
-    const RunOptions options = model_.run_options();
     try {
       measure([&] { model->run(inputs, options); }, report);
     } catch (Error& error) {
@@ -138,41 +133,15 @@ class BenchCommand : public Command {
   }
 
  private:
-  NamedTensors with_generated(const Model& model, NamedTensors inputs) const {
-    const ModelSource& source = model.impl().source;
-    const RunOptions options = model_.run_options();
+  void read_shapes() {
     for (const std::string& argument : shapes_) {
       const size_t equals = argument.find("=[");
       if (equals == std::string::npos) {
         throw invalid_argument("expected --shape NAME=[2,3], got '{}'", argument);
       }
-      const std::string name = argument.substr(0, equals);
-      const Value sizes = parse_json_tensor(argument.substr(equals + 1), DType::kInt64);
-      inputs.emplace(name, generate(describe_input(source, name, options).dtype, sizes.to_dims()));
+      sizes_.by_name[argument.substr(0, equals)] =
+          parse_json_tensor(argument.substr(equals + 1), DType::kInt64).to_dims();
     }
-    std::vector<Output> fed;
-    for (const auto& [name, input] : inputs) {
-      fed.push_back(source.graph->output(describe_input(source, name, options).tensor));
-    }
-    for (const auto& [key, entry] : signature_of_run(source, options).second.inputs) {
-      if (entry.is_optional || std::ranges::count(fed, source.graph->output(entry.tensor)) > 0) {
-        continue;
-      }
-      inputs[key] = generate(entry.dtype, chosen_shape(key, entry));
-    }
-    return inputs;
-  }
-
-  Shape chosen_shape(const std::string& key, const Signature::Entry& entry) const {
-    if (!entry.shape.has_rank()) {
-      throw invalid_argument(
-          "the input '{}' may have any rank; give its value, or --shape {}=[2,3]", key, key);
-    }
-    Shape shape = entry.shape.dims();
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      if (shape[axis] == kUnknown) shape[axis] = axis == 0 ? batch_ : size_;
-    }
-    return shape;
   }
 
   // The first run compiles, and the second settles the caches; neither counts toward the latency.
@@ -191,8 +160,7 @@ class BenchCommand : public Command {
   ModelArguments model_;
   double seconds_ = 2;
   int64_t runs_ = 0;
-  int64_t batch_ = 1;
-  int64_t size_ = 64;
+  InputSizes sizes_;
   std::vector<std::string> shapes_;
   bool json_ = false;
 };

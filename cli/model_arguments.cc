@@ -1,5 +1,7 @@
 #include "cli/model_arguments.h"
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "cli/convert.h"
@@ -13,6 +15,12 @@
 namespace brook::cli {
 namespace {
 
+bool has_extension(std::string_view path, std::string_view extension) {
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  return path.size() >= extension.size() &&
+         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower);
+}
+
 // As a batch of one, if the input has axes.
 Value one_string(const std::string& text, const Signature::Entry& wanted) {
   if (wanted.dtype != DType::kString && wanted.dtype != DType::kInvalid) {
@@ -23,8 +31,8 @@ Value one_string(const std::string& text, const Signature::Entry& wanted) {
 
 Value read_value(const std::string& text, const Signature::Entry& wanted) {
   if (text.starts_with('@')) return one_string(io::read_file(text.substr(1)), wanted);
-  if (text.ends_with(".json")) return parse_json_tensor(io::read_file(text), wanted.dtype);
-  if (!text.ends_with(".npy")) {
+  if (has_extension(text, ".json")) return parse_json_tensor(io::read_file(text), wanted.dtype);
+  if (!has_extension(text, ".npy")) {
     const bool is_bracketed = text.starts_with('[') || text.starts_with('"');
     if (!is_bracketed && wanted.dtype == DType::kString) return one_string(text, wanted);
     const bool is_number = text.find_first_not_of("+-.0123456789") == std::string::npos;

@@ -26,6 +26,19 @@ std::vector<bool> spread(std::vector<const Node*> pending,
   return reached;
 }
 
+// For each node, by its id: how many loops its output is inside.
+std::vector<int> loop_depths(std::span<Node* const> nodes) {
+  std::vector<int> depths(nodes.size());
+  for (const Node* node : topological_order(nodes)) {
+    int& depth = depths[node->id()];
+    for (const Output& input : node->inputs()) depth = std::max(depth, depths[input.node->id()]);
+    for (const Node* input : node->control_inputs()) depth = std::max(depth, depths[input->id()]);
+    if (node->op() == "Enter" || node->op() == "RefEnter") ++depth;
+    if (node->op() == "Exit" || node->op() == "RefExit") --depth;
+  }
+  return depths;
+}
+
 bool is_placeholder(const Node& node) { return node.op().starts_with("Placeholder"); }
 
 // Whether nobody would fetch this node's output, or any that follows from it.
@@ -37,10 +50,9 @@ bool is_housekeeping(const Node& node) {
          node.name().starts_with("gradients/") || node.name() == "saver_filename";
 }
 
-// Loops, branches and freezing leave many unread nodes that are not results.
+// Branches and freezing leave many unread nodes that are not results.
 bool may_be_result(Node& node) {
-  constexpr std::array kLeftovers = {"Const", "Switch", "Enter", "NextIteration"};
-  if (is_placeholder(node) || std::ranges::count(kLeftovers, node.op()) > 0) return false;
+  if (is_placeholder(node) || node.op() == "Const" || node.op() == "Switch") return false;
   if (node.fault() != nullptr) return true;
   if (node.op() == "Identity" && node.input(0).is_ref()) return false;
   return node.num_outputs() > 0 && !node.output(0).is_ref() && !is_handle(node.output(0).dtype());
@@ -81,9 +93,10 @@ Signature guess_signature(const Graph& graph) {
   const auto only_observes = [&](const Node* reader) {
     return is_ignored[reader->id()] && !reader->op().starts_with("Assign");
   };
+  const std::vector<int> depths = loop_depths(nodes);
   std::vector<const Node*> results;
   for (Node* node : nodes) {
-    if (is_ignored[node->id()] || !may_be_result(*node)) continue;
+    if (is_ignored[node->id()] || depths[node->id()] > 0 || !may_be_result(*node)) continue;
     if (std::ranges::all_of(readers[node->id()], only_observes)) results.push_back(node);
   }
   prefer(results, [&](const Node* node) { return is_fed[node->id()]; });

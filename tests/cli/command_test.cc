@@ -93,9 +93,9 @@ TEST_F(Command, RunPrintsOrSaves) {
 }
 
 TEST_F(Command, ReadsEachFormOfInput) {
-  folder_.write("in.json", "\xef\xbb\xbf[[1, 2],\r\n [3, 4]]");
+  folder_.write("in.JSON", "\xef\xbb\xbf[[1, 2],\r\n [3, 4]]");
   folder_.write("raw", "\xff\1ab");
-  EXPECT_EQ(echo("DT_INT32", "in.json"), "[[1, 2], [3, 4]]");
+  EXPECT_EQ(echo("DT_INT32", "in.JSON"), "[[1, 2], [3, 4]]");
   EXPECT_EQ(echo("DT_UINT64", "18446744073709551615"), "18446744073709551615");
   EXPECT_EQ(echo("DT_FLOAT", R"([0.1,NaN,"-Infinity"])"), R"([0.1, "NaN", "-Infinity"])");
   EXPECT_EQ(echo("DT_COMPLEX64", "[2]"), "[[2, 0]]");
@@ -138,9 +138,20 @@ TEST_F(Command, BenchGeneratesWhatIsNotGiven) {
                {"3 runs on 1 thread", "x: float32[5], generated", "load", "p99", "peak memory"});
   expect_words(output_of("bench model 'input=[1]' --runs 2 --json"),
                {R"("runs": 2,)", R"("p50": )"});
-  write_echo("DT_FLOAT");
-  expect_failure("bench echo.pbtxt", "--shape x=");
-  expect_words(output_of("bench echo.pbtxt --shape 'x=[2,3]' --runs 1"), {"float32[2,3]"});
+  expect_words(output_of("bench model --shape 'x=[7]' --runs 1"), {"float32[7]"});
+}
+
+TEST_F(Command, BenchFindsAShapeForAnInputOfAnyRank) {
+  const std::string weights = node_text(
+      "w", "Const", {},
+      attr_text("dtype", "type: DT_FLOAT") +
+          attr_text("value",
+                    "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 5 } dim { size: 2 } } }"));
+  const std::string product = placeholder_text("x") + node_text("y", "MatMul", {"x", "w"});
+  folder_.write("one.pbtxt", product + weights);
+  expect_words(output_of("bench one.pbtxt --runs 1"), {"x: float32[1,5]"});
+  folder_.write("two.pbtxt", product + placeholder_text("w"));
+  expect_failure("bench two.pbtxt", "--shape w=");
 }
 
 }  // namespace

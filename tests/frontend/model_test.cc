@@ -148,6 +148,7 @@ TEST(Model, ADeadlineOrACancelEndsAnEndlessLoop) {
                         node_text("test", "LoopCond", {"merge"}) +
                         node_text("switch", "Switch", {"merge", "test"}) +
                         node_text("next", "NextIteration", {"switch:1"}) +
+                        node_text("unread", "LogicalNot", {"merge"}) +
                         node_text("end", "Exit", {"switch"})));
   const NamedTensors endless = {{"go_on", tensor(true)}};
   expect_error(StatusCode::kDeadlineExceeded, "", [&] { model.run(endless, {.timeout = 5ms}); });
