@@ -15,6 +15,7 @@
 #include "brook/name_scope.h"
 #include "brook/random.h"
 #include "brook/raw_op.h"
+#include "brook/strings.h"
 #include "brook/tensor.h"
 #include "brook/threads.h"
 #include "brook/variable.h"
