@@ -49,19 +49,6 @@ std::string json_element(const Value& value, int64_t index) {
   return element_to_string(value, index);
 }
 
-void append_axis(std::string& out, const Value& value, int axis, int64_t& index) {
-  if (axis == value.rank()) {
-    out += json_element(value, index++);
-    return;
-  }
-  out += '[';
-  for (int64_t i = 0; i < value.dim(axis); ++i) {
-    if (i > 0) out += ", ";
-    append_axis(out, value, axis + 1, index);
-  }
-  out += ']';
-}
-
 }  // namespace
 
 std::string json_string(std::string_view text) {
@@ -85,10 +72,17 @@ std::string json_string(std::string_view text) {
 
 std::string json_elements(const Value& value) {
   if (value.size() == 0) return "[]";  // Its other axes may be of any size.
-  std::string out;
-  int64_t index = 0;
-  append_axis(out, value, 0, index);
-  return out;
+  std::string out(value.rank(), '[');
+  for (int64_t done = 1;; ++done) {
+    out += json_element(value, done - 1);
+    int ended = 0;  // Axes, from the last.
+    for (int64_t rest = done; ended < value.rank() && rest % value.dim(-1 - ended) == 0; ++ended) {
+      rest /= value.dim(-1 - ended);
+    }
+    out.append(ended, ']');
+    if (done == value.size()) return out;
+    out.append(", ").append(ended, '[');
+  }
 }
 
 }  // namespace brook::cli

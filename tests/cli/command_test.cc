@@ -96,6 +96,7 @@ TEST_F(Command, ReadsEachFormOfInput) {
   folder_.write("in.JSON", "\xef\xbb\xbf[[1, 2],\r\n [3, 4]]");
   folder_.write("raw", "\xff\1ab");
   EXPECT_EQ(echo("DT_INT32", "in.JSON"), "[[1, 2], [3, 4]]");
+  EXPECT_EQ(echo("DT_INT8", "[[[1],[2]],[[3],[4]]]"), "[[[1], [2]], [[3], [4]]]");
   EXPECT_EQ(echo("DT_UINT64", "18446744073709551615"), "18446744073709551615");
   EXPECT_EQ(echo("DT_FLOAT", R"([0.1,NaN,"-Infinity"])"), R"([0.1, "NaN", "-Infinity"])");
   EXPECT_EQ(echo("DT_COMPLEX64", "[2]"), "[[2, 0]]");

@@ -170,6 +170,11 @@ TEST(Checkpoint, ClaimedSizesAreCheckedBeforeAllocating) {
   }
 }
 
+TEST(Checkpoint, LimitsTheSlicesOfATensor) {
+  const io::CheckpointEntry entry = {DType::kInt8, {1}, std::vector(10'001, io::Slice({1}))};
+  expect_error(StatusCode::kUnimplemented, "limit", [&] { io::encode_index(1, {{"w", entry}}); });
+}
+
 TEST(Checkpoint, IsFoundByItsFilesAndByTheCheckpointFile) {
   const TempFolder folder;
   save_checkpoint(folder / "model.ckpt-7", {{"a", tensor(7)}});

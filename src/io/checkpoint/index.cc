@@ -15,6 +15,7 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 constexpr int kMaxShards = 99'999;  // Their names have five digits.
+constexpr int kMaxSlices = 10'000;
 
 int decode_header(const Table& table) {
   proto::BundleHeaderProto header;
@@ -32,9 +33,16 @@ int decode_header(const Table& table) {
   return header.num_shards();
 }
 
+// Slices are checked against each other in pairs, which must not take long.
+void check_slice_count(int64_t count) {
+  if (count <= kMaxSlices) return;
+  throw unimplemented("a tensor is cut into {} slices; the limit is {}", count, kMaxSlices);
+}
+
 CheckpointEntry decode_entry(const std::string& bytes) {
   proto::BundleEntryProto message;
   if (!message.ParseFromString(bytes)) throw data_loss("one of its entries is malformed");
+  check_slice_count(message.slices_size());
   CheckpointEntry entry{.dtype = decode_dtype(message.dtype()),
                         .shape = decode_shape(message.shape()),
                         .shard = message.shard_id(),
@@ -52,6 +60,7 @@ CheckpointEntry decode_entry(const std::string& bytes) {
 }
 
 std::string encode_entry(const CheckpointEntry& entry) {
+  check_slice_count(std::ssize(entry.slices));
   proto::BundleEntryProto message;
   message.set_dtype(encode_dtype(entry.dtype));
   encode_shape(entry.shape, *message.mutable_shape());
