@@ -12,8 +12,14 @@ namespace brook::compute {
 namespace {
 
 constexpr int64_t kBlockBytes = 16 << 10;  // A thread's unit of work.
-constexpr int64_t kTileRunBytes = 512;     // Contiguous bytes on each side of a tile.
-constexpr int64_t kMaxTileSide = 256;
+// Contiguous bytes on each side of a tile. Writes gain the more from long runs, and cells too wide
+// to be shuffled in vectors are read without prefetching, so their tiles must be smaller.
+constexpr int64_t kWriteRunBytes = 2048;
+constexpr int64_t kReadRunBytes = 1024;
+constexpr int64_t kWideReadRunBytes = 256;
+constexpr int64_t kMinTileSide = 16;
+constexpr int64_t kMaxTileSide = 512;
+constexpr int64_t kMaxTiledWidth = 512;  // A wider cell is a long enough run by itself.
 constexpr int64_t kTableCells = 256;
 // Below this many cells, tables cost more to build than they save.
 constexpr int64_t kMinCellsForTables = 128;
@@ -73,11 +79,13 @@ void copy_nest(const std::byte* from, std::byte* to, std::span<const Loop> loops
 // Plain loops, in the order of the target.
 void copy_in_order(const Copy& copy, int64_t cells) {
   const auto kernel = with_cell_width(copy.width, []<int kWidth>() { return &copy_nest<kWidth>; });
-  if (cycles_for(cells, copy.width) < kMinParallelCycles) {
+  const bool is_scattered = copy.width <= 16 && std::abs(copy.loops.back().from) >= kLineBytes;
+  const int64_t cost = is_scattered ? kScatteredCost : 1;
+  if (cycles_for(cost * cells, copy.width) < kMinParallelCycles) {
     return kernel(copy.from, copy.to, copy.loops, copy.width);
   }
-  const Blocks blocks(copy.loops, ceil_div(kBlockBytes, copy.width));
-  const double cycles = cycles_for(point_count(blocks.loops()), copy.width);
+  const Blocks blocks(copy.loops, ceil_div(kBlockBytes, cost * copy.width));
+  const double cycles = cycles_for(cost * point_count(blocks.loops()), copy.width);
   parallel_for(blocks.count(), cycles, [&](int64_t begin, int64_t end) {
     Loops loops = blocks.loops();
     blocks.for_each(begin, end, [&](const Blocks::Block& block) {
@@ -132,7 +140,11 @@ void copy_by_table(const Copy& copy, int64_t cells) {
 
 // One side of a tile: loops that are together contiguous along `stride`. The outermost may be cut.
 struct TileSide {
+  TileSide(int64_t Loop::* contiguous, int64_t run_bytes, int64_t width)
+      : stride(contiguous), limit(std::clamp(run_bytes / width, kMinTileSide, kMaxTileSide)) {}
+
   int64_t Loop::* stride;
+  int64_t limit;  // In cells.
   Loops loops;
   int64_t cells = 1;        // In a full tile.
   int64_t total_cells = 1;  // Before the cut.
@@ -140,7 +152,7 @@ struct TileSide {
   bool closed = false;
 
   // Takes from `free` the loop that continues this side, or closes the side.
-  void grow(Loops& free, int64_t width, int64_t limit) {
+  void grow(Loops& free, int64_t width) {
     const Loop* next = std::find_if(
         free.begin(), free.end(), [&](const Loop& loop) { return loop.*stride == cells * width; });
     closed = next == free.end() || 2 * cells > limit;
@@ -158,18 +170,23 @@ struct TileSide {
     loops.insert(0, loop);
   }
   int64_t cells_at(int64_t step) const { return std::min(cells, total_cells - step * cells); }
+
+  // Whether this side steps over exactly the whole of `other`, in the tensor where that is a run.
+  bool is_packed_with(const TileSide& other, int64_t width) const {
+    return loops.size() == 1 && other.steps.extent == 1 &&
+           loops[0].*other.stride == other.cells * width;
+  }
 };
 
 // For transposes: tiles that are contiguous one way in the source and the other way in the target.
 // Returns false if the copy has no such tiles of a useful size.
 bool copy_by_tiles(const Copy& copy) {
-  const int64_t limit = std::clamp<int64_t>(kTileRunBytes / copy.width, 16, kMaxTileSide);
   Loops outer = copy.loops;
-  TileSide rows{&Loop::to};
-  TileSide columns{&Loop::from};
+  TileSide rows(&Loop::to, kWriteRunBytes, copy.width);
+  TileSide columns(&Loop::from, copy.width <= 8 ? kReadRunBytes : kWideReadRunBytes, copy.width);
   while (!rows.closed || !columns.closed) {
     const bool rows_next = columns.closed || (!rows.closed && rows.cells <= columns.cells);
-    (rows_next ? rows : columns).grow(outer, copy.width, limit);
+    (rows_next ? rows : columns).grow(outer, copy.width);
   }
   if (rows.cells == 1 || columns.cells == 1 || rows.cells * columns.cells < kMinInnerCells) {
     return false;
@@ -182,7 +199,9 @@ bool copy_by_tiles(const Copy& copy) {
   outer.push_back(columns.steps);
   outer.push_back(rows.steps);
 
-  const TileKernel kernel = tile_kernel(copy.width);
+  const Packing packing = rows.is_packed_with(columns, copy.width) && columns.cells <= rows.cells ? Packing::kRows
+                          : columns.is_packed_with(rows, copy.width) ? Packing::kColumns : Packing::kNone;
+  const TileKernel kernel = tile_kernel(copy.width, packing);
   const double cycles = cycles_for(rows.cells * columns.cells, copy.width);
   parallel_for(point_count(outer), cycles, [&](int64_t begin, int64_t end) {
     for (Odometer at(outer, begin); begin < end; ++begin, at.advance()) {
@@ -206,7 +225,7 @@ void copy_trivial(Copy& copy) {
   }
   if (loops.empty()) return copy_bytes(copy.from, copy.to, copy.width);
   const int64_t cells = point_count(loops);
-  if (loops.size() >= 2 && cells >= kMinCellsForTables && copy.width < kTileRunBytes) {
+  if (loops.size() >= 2 && cells >= kMinCellsForTables && copy.width < kMaxTiledWidth) {
     if (copy_by_tiles(copy)) return;
     if (loops.back().extent < 8) return copy_by_table(copy, cells);
   }

@@ -15,6 +15,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET != HWY_SCALAR
 
+// A row this long is read in four places at once, which keeps more requests to memory in flight.
+constexpr size_t kMinStreamedBytes = 8192;
+
 // Highway's Min and Max drop a NaN on one side.
 template <Reduction kOp, class V>
 HWY_INLINE V fold_vectors(V a, V b) {
@@ -47,6 +50,11 @@ HWY_INLINE hn::Vec<D> fold_tree(D d, const T* from, int64_t stride) {
   }
 }
 
+// The processor's own prefetching stops at each page, and starts slowly on the next.
+HWY_INLINE void prefetch_next_page(const void* address) {
+  __builtin_prefetch(static_cast<const char*>(address) + 4096);
+}
+
 // Folds each row of `length` adjacent elements, at least a vector's worth, into one.
 template <Reduction kOp, class D, class T>
 void fold_along_rows(D d, const T* from, T* to, Loop rows, int64_t length) {
@@ -59,7 +67,18 @@ void fold_along_rows(D d, const T* from, T* to, Loop rows, int64_t length) {
     const T* line = from + row * rows.from;
     auto total = hn::IfThenElse(repeated, identity, hn::LoadU(d, line + last));
     int64_t i = 0;
+    prefetch_next_page(line + last);
+    if (length * sizeof(T) >= kMinStreamedBytes) {
+      const int64_t quarter = last / (8 * kLanes) * 2 * kLanes;
+      for (; i < quarter; i += 2 * kLanes) {
+        total = fold_vectors<kOp>(total, fold_vectors<kOp>(fold_tree<kOp, 4>(d, line + i, quarter), fold_tree<kOp, 4>(d, line + i + kLanes, quarter)));
+      }
+      i = 4 * quarter;
+    }
     for (; i + 3 * kLanes < last; i += 4 * kLanes) {
+      for (size_t byte = 0; byte < 4 * kLanes * sizeof(T); byte += kLineBytes) {
+        prefetch_next_page(line + i + byte / sizeof(T));
+      }
       total = fold_vectors<kOp>(total, fold_tree<kOp, 4>(d, line + i, kLanes));
     }
     for (; i < last; i += kLanes) total = fold_vectors<kOp>(total, hn::LoadU(d, line + i));
@@ -72,6 +91,9 @@ template <Reduction kOp, int kRows, class D, class T>
 HWY_INLINE void fold_band(D d, const T* from, T* to, int64_t stride, int64_t& i, int64_t length) {
   constexpr int64_t kLanes = hn::MaxLanes(D());
   for (; i + kLanes <= length; i += kLanes) {
+    if (kRows > 1 && stride < 1024) {
+      for (int row = 0; row < kRows; ++row) prefetch_next_page(from + i + (kRows + row) * stride);
+    }
     const auto band = fold_tree<kOp, kRows>(d, from + i, stride);
     hn::StoreU(fold_vectors<kOp>(hn::LoadU(d, to + i), band), d, to + i);
   }

@@ -12,8 +12,14 @@ namespace brook::compute {
 
 // A nest is a list of loops, outermost first.
 using Loop = CopyAxis;
-using Loops = CopyAxes;
+// No loop runs just once, so a nest too deep for the stack has billions of points.
+inline constexpr int kUsualMaxLoops = 32;
+using Loops = SmallVector<Loop, kUsualMaxLoops>;
 inline constexpr Loop kOnce = {1, 0, 0};
+
+inline constexpr int64_t kLineBytes = 64;  // Of the cache.
+// An element that has a line to itself takes about as long to read as this many adjacent ones.
+inline constexpr int64_t kScatteredCost = 8;
 
 inline int64_t point_count(std::span<const Loop> loops) {
   int64_t count = 1;
@@ -85,7 +91,7 @@ class Odometer {
 
  private:
   std::span<const Loop> loops_;
-  SmallVector<int64_t, 8> indices_;
+  SmallVector<int64_t, kUsualMaxLoops> indices_;
   int64_t from_ = 0;
   int64_t to_ = 0;
 };

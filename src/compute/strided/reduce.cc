@@ -38,17 +38,19 @@ class Reducer {
   void run(const Loops& loops, const std::byte* from, std::byte* totals, int64_t count) const {
     const int64_t elements = point_count(loops);
     if (elements == 0) return folder_.clear(totals, count);
-    if (elements <= kTaskElements && elements / count <= chain_limit(loops.back())) {
+    const int64_t cost = std::abs(loops.back().from) * width_ >= kLineBytes ? kScatteredCost : 1;
+    const int64_t task_elements = kTaskElements / cost;
+    if (elements <= task_elements && elements / count <= chain_limit(loops.back())) {
       folder_.clear(totals, count);
       return fold_box(loops, from, totals);
     }
-    const Split split = split_of(loops, elements / count);
+    const Split split = split_of(loops, elements / count, task_elements);
     const int64_t tiles = split.tiles.count();
     const int64_t blocks = split.blocks.count();
     const int64_t parts =
-        std::clamp<int64_t>(std::min(elements / kTaskElements, kMaxTasks) / tiles, 1, blocks);
+        std::clamp<int64_t>(std::min(elements / task_elements, kMaxTasks) / tiles, 1, blocks);
     const Scratch partials = parts > 1 ? Scratch((parts - 1) * count * total_width_) : Scratch();
-    const double cycles = static_cast<double>(elements * total_width_ / (tiles * parts)) / 12;
+    const double cycles = static_cast<double>(elements / (tiles * parts) * cost * total_width_) / 12;
     parallel_for(parts * tiles, cycles, [&](int64_t begin, int64_t end) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t part = task / tiles;
@@ -73,7 +75,7 @@ class Reducer {
     return kChain * std::min<int64_t>(inner.extent, inner.from == 1 ? 64 : 4);
   }
 
-  static Split split_of(const Loops& loops, int64_t terms) {
+  static Split split_of(const Loops& loops, int64_t terms, int64_t task_elements) {
     Loops kept = {kOnce};
     Loops reduced;
     for (const Loop& loop : loops) (loop.to != 0 ? kept : reduced).push_back(loop);
@@ -84,8 +86,8 @@ class Reducer {
       if (loops[i].to != 0) tile *= std::min(loops[i].extent, ceil_div(kTileTotals, run));
       run *= loops[i].extent;
     }
-    const Blocks tiles(kept, std::min(std::max(tile, kTaskElements / terms), kTileTotals));
-    const int64_t block = std::max<int64_t>(32, 2 * kTaskElements / point_count(tiles.loops()));
+    const Blocks tiles(kept, std::min(std::max(tile, task_elements / terms), kTileTotals));
+    const int64_t block = std::max<int64_t>(32, 2 * task_elements / point_count(tiles.loops()));
     return {tiles, Blocks(reduced, std::min(block, chain_limit(loops.back())))};
   }
 

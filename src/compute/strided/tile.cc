@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compute/strided/cell.h"
+#include "compute/strided/loops.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/strided/tile.cc"
@@ -81,6 +82,12 @@ void transpose_squares(const Tile& whole) {
       for (int i = 0; i < kSide; ++i) {
         vectors[i] = hn::BitCast(d, hn::LoadU(bytes, from + tile.row_offsets[r + i]));
       }
+      if (column * kWidth % kLineBytes == 0) {  // Too many rows for the processor to follow.
+#pragma GCC unroll 16
+        for (int i = 0; i < kSide; ++i) {
+          __builtin_prefetch(from + tile.row_offsets[r + i] + kLineBytes, 0, 2);
+        }
+      }
       transpose_vectors<kSide>(d, vectors);
 #pragma GCC unroll 16
       for (int i = 0; i < kSide; ++i) {
@@ -90,11 +97,71 @@ void transpose_squares(const Tile& whole) {
   }
 }
 
+// Cells may be misaligned for `T`, but these accesses do not need alignment.
+template <class T>
+T* cells_at(const std::byte* base, int64_t offset) {
+  return reinterpret_cast<T*>(const_cast<std::byte*>(base) + offset);
+}
+
+// For packed rows of two or three cells, such as pixels, which no square fits.
+template <class T>
+void unzip_rows(const Tile& tile) {
+  const hn::CappedTag<T, 32 / sizeof(T)> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  const int64_t rows = tile.rows;
+  if (tile.columns < 2 || tile.columns > 3 || rows < lanes) return transpose_squares<T>(tile);
+  const bool has_third = tile.columns == 3;
+  const T* from = cells_at<T>(tile.from, 0);
+  T* first = cells_at<T>(tile.to, tile.column_offsets[0]);
+  T* second = cells_at<T>(tile.to, tile.column_offsets[1]);
+  T* third = cells_at<T>(tile.to, tile.column_offsets[tile.columns - 1]);
+  for (int64_t row = 0; row < rows; row += lanes) {
+    const int64_t r = std::min(row, rows - lanes);
+    hn::Vec<decltype(d)> x, y, z;
+    if (has_third) {
+      hn::LoadInterleaved3(d, from + 3 * r, x, y, z);
+      hn::StoreU(z, d, third + r);
+    } else {
+      hn::LoadInterleaved2(d, from + 2 * r, x, y);
+    }
+    hn::StoreU(x, d, first + r);
+    hn::StoreU(y, d, second + r);
+  }
+}
+
+// The reverse, for packed columns.
+template <class T>
+void zip_rows(const Tile& tile) {
+  const hn::CappedTag<T, 32 / sizeof(T)> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  const int64_t columns = tile.columns;
+  if (tile.rows < 2 || tile.rows > 3 || columns < lanes) return transpose_squares<T>(tile);
+  const bool has_third = tile.rows == 3;
+  T* to = cells_at<T>(tile.to, 0);
+  const T* first = cells_at<T>(tile.from, tile.row_offsets[0]);
+  const T* second = cells_at<T>(tile.from, tile.row_offsets[1]);
+  const T* third = cells_at<T>(tile.from, tile.row_offsets[tile.rows - 1]);
+  for (int64_t column = 0; column < columns; column += lanes) {
+    const int64_t c = std::min(column, columns - lanes);
+    const auto x = hn::LoadU(d, first + c);
+    const auto y = hn::LoadU(d, second + c);
+    if (has_third) {
+      hn::StoreInterleaved3(x, y, hn::LoadU(d, third + c), d, to + 3 * c);
+    } else {
+      hn::StoreInterleaved2(x, y, d, to + 2 * c);
+    }
+  }
+}
+
 #endif
 
-TileKernel select_tile_kernel(int64_t width) {
-  return with_cell_width(width, []<int kWidth>() -> TileKernel {
+TileKernel select_tile_kernel(int64_t width, [[maybe_unused]] Packing packing) {
+  return with_cell_width(width, [&]<int kWidth>() -> TileKernel {
 #if HWY_TARGET != HWY_SCALAR
+    if constexpr (kWidth == 1 || kWidth == 4) {
+      if (packing == Packing::kRows) return unzip_rows<hwy::UnsignedFromSize<kWidth>>;
+      if (packing == Packing::kColumns) return zip_rows<hwy::UnsignedFromSize<kWidth>>;
+    }
     if constexpr (kWidth >= 1 && kWidth <= 8)
       return transpose_squares<hwy::UnsignedFromSize<kWidth>>;
 #endif
@@ -111,7 +178,9 @@ namespace brook::compute {
 
 HWY_EXPORT(select_tile_kernel);
 
-TileKernel tile_kernel(int64_t width) { return HWY_DYNAMIC_DISPATCH(select_tile_kernel)(width); }
+TileKernel tile_kernel(int64_t width, Packing packing) {
+  return HWY_DYNAMIC_DISPATCH(select_tile_kernel)(width, packing);
+}
 
 }  // namespace brook::compute
 #endif

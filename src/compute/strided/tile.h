@@ -19,7 +19,10 @@ struct Tile {
 
 using TileKernel = void (*)(const Tile&);
 
+// Whether the rows, or the columns, of every tile follow each other without a gap.
+enum class Packing { kNone, kRows, kColumns };
+
 // The kernel of this processor for cells of `width` bytes.
-TileKernel tile_kernel(int64_t width);
+TileKernel tile_kernel(int64_t width, Packing packing);
 
 }  // namespace brook::compute
