@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
         make_show_command(),
         make_run_command(),
         make_bench_command(),
+        make_einsum_command(),
     };
     Command* command = parse_command_line(argc, argv, commands);
     status_on_error = kFailed;
