@@ -4,6 +4,7 @@
 
 #include "brook/einsum.h"
 #include "compute/einsum/search.h"
+#include "core/dtypes.h"
 #include "core/errors.h"
 #include "core/parallel.h"
 #include "support/testing.h"

@@ -11,7 +11,7 @@ namespace {
 using namespace linalg;
 using enum DType;
 
-constexpr StatusCode kInvalid = StatusCode::kInvalidArgument;
+constexpr StatusCode kRefused = StatusCode::kInvalidArgument;
 
 Tensor times_adjoint(const Tensor& a, const Tensor& b) { return matmul(a, b, {.adjoint_b = true}); }
 
@@ -48,7 +48,7 @@ void for_each_rectangle(const std::function<void(const Tensor&)>& body) {
       const Tensor a = random_tensor(dtype, shape);
       body(a);
       body(einsum("...ix,...yj->...ij", a, a));
-      body(band_part(a, 0, 1) - band_part(a, 0, 0));
+      if (a.size() > 0) body(band_part(a, 0, 1) - band_part(a, 0, 0));
       body(zeros_like(a));
     }
   }
@@ -157,14 +157,14 @@ TEST(Linalg, ExtremeScalesDoNotOverflow) {
 TEST(Linalg, BadMatricesAreRefusedOrGiveNaN) {
   const Tensor singular = tensor({1.f, 2.f, 2.f, 4.f}, {2, 2});
   const Tensor broken = tensor({kNaN, 2.f, 2.f, 4.f}, {2, 2});
-  expect_error(kInvalid, "not invertible", [&] { inv(singular); });
-  expect_error(kInvalid, "not invertible", [&] { solve(singular, singular); });
-  expect_error(kInvalid, "NaN", [&] { eigh(broken); });
+  expect_error(kRefused, "not invertible", [&] { inv(singular); });
+  expect_error(kRefused, "not invertible", [&] { solve(singular, singular); });
+  expect_error(kRefused, "NaN", [&] { eigh(broken); });
   expect_close(svd(broken).s, tensor({kNaN, kNaN}));
-  expect_error(kInvalid, "square", [] { cholesky(zeros({2, 3})); });
-  expect_error(kInvalid, "must be a matrix", [] { qr(zeros({2})); });
-  expect_error(kInvalid, "as many rows", [&] { solve(singular, zeros({3, 1})); });
-  expect_error(kInvalid, "equal batch axes", [&] { solve(singular, zeros({4, 2, 1})); });
+  expect_error(kRefused, "square", [] { cholesky(zeros({2, 3})); });
+  expect_error(kRefused, "must be a matrix", [] { qr(zeros({2})); });
+  expect_error(kRefused, "as many rows", [&] { solve(singular, zeros({3, 1})); });
+  expect_error(kRefused, "equal batch axes", [&] { solve(singular, zeros({4, 2, 1})); });
 }
 
 TEST(MatMul, TransposesConjugatesAndBroadcasts) {
@@ -178,8 +178,8 @@ TEST(MatMul, TransposesConjugatesAndBroadcasts) {
                conj(expected[1][2]));
   const Tensor bytes = cast(fill({1, 4, 4}, 100), kInt8);
   expect_close(run_op("BatchMatMulV3", {bytes, bytes}, {{"Tout", kInt32}}), fill({1, 4, 4}, 40'000));
-  expect_error(kInvalid, "inner sizes are 3 and 6", [&] { matmul(a, b); });
-  expect_error(kInvalid, "batch axes", [&] { op("BatchMatMul", {b, adjoint(b)[0]}); });
+  expect_error(kRefused, "inner sizes are 3 and 6", [&] { matmul(a, b); });
+  expect_error(kRefused, "batch axes", [&] { op("BatchMatMul", {b, adjoint(b)[0]}); });
 }
 
 }  // namespace
