@@ -47,10 +47,12 @@ bool is_within_limit(const Case& one) {
   Value c = tensor_for(one, text.substr(text.find('>') + 1));
   const void* operands[] = {a.data(), b.data()};
   const double before = peak_bytes();
-  EinsumPlan(text, one.dtype, {{a.shape()}, {b.shape()}}).run(one.dtype, operands, c.mutable_data());
+  EinsumPlan(text, one.dtype, {{a.shape()}, {b.shape()}})
+      .run(one.dtype, operands, c.mutable_data());
   const double extra = peak_bytes() - before;
   std::printf("| `%s` | %s | %.0f MB | %.1f MB |\n", one.equation, dtype_name(one.dtype).data(),
-              static_cast<double>(a.byte_size() + b.byte_size() + c.byte_size()) / 1e6, extra / 1e6);
+              static_cast<double>(a.byte_size() + b.byte_size() + c.byte_size()) / 1e6,
+              extra / 1e6);
   std::fflush(stdout);
   return extra <= kLimitBytes;
 }

@@ -20,7 +20,8 @@ class Worker {
     for (std::string path; std::getline(request, path, '\t');) operands_.push_back(load_npy(path));
     const Tensor result = reshape(einsum(equation_, operands_), {-1});
     const Tensor places = range(int64_t{0}, kSamples);
-    const Tensor picked = gather(result, floordiv(cast(places, DType::kInt64) * result.size(), kSamples));
+    const Tensor picked =
+        gather(result, floordiv(cast(places, DType::kInt64) * result.size(), kSamples));
     const Tensor sample = cast(real(picked) + imag(picked), DType::kFloat64);
     for (const double x : sample.values<double>()) std::cout << x << ' ';
   }

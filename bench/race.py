@@ -79,7 +79,7 @@ class Worker:
 
 def write_operands(case: Case, folder: Path) -> list[Path]:
     draw = np.random.default_rng(1)
-    files = []
+    files: list[Path] = []
     for term in case.terms:
         shape = [case.sizes[label] for label in term]
         values = np.asarray(draw.random(shape, dtype="float32") - 0.5).astype(case.dtype)

@@ -44,17 +44,18 @@ Shape parse_shape(const std::string& text) {
 class EinsumCommand : public Command {
  public:
   Usage usage() override {
-    return {"einsum",
-            "Compute an einsum of arrays, or explain how it would be done",
-            {
-                {"EQUATION", &equation_, "Such as 'ij,jk->ik'; quote it for the shell"},
-                {"OPERAND", &operands_, "One for each input of the equation"},
-                {"-o,--output", &output_, "Write the result here instead of printing it", "FILE.npy"},
-                {"--explain", &explain_, "Print the steps, operations and memory; compute nothing"},
-                {"--dtype", &dtype_name_,
-                 "Convert the operands to this; the default is the first file's, or float32", "NAME"},
-            },
-            std::string(kNotes)};
+    return {
+        "einsum",
+        "Compute an einsum of arrays, or explain how it would be done",
+        {
+            {"EQUATION", &equation_, "Such as 'ij,jk->ik'; quote it for the shell"},
+            {"OPERAND", &operands_, "One for each input of the equation"},
+            {"-o,--output", &output_, "Write the result here instead of printing it", "FILE.npy"},
+            {"--explain", &explain_, "Print the steps, operations and memory; compute nothing"},
+            {"--dtype", &dtype_name_,
+             "Convert the operands to this; the default is the first file's, or float32", "NAME"},
+        },
+        std::string(kNotes)};
   }
 
   void run() override {
@@ -73,7 +74,8 @@ class EinsumCommand : public Command {
   DType chosen_dtype(const std::vector<Value>& files) const {
     if (!dtype_name_.empty()) {
       if (const std::optional<DType> named = dtype_from_name(dtype_name_)) return *named;
-      throw invalid_argument("there is no dtype '{}'; try float32, float64 or complex64", dtype_name_);
+      throw invalid_argument("there is no dtype '{}'; try float32, float64 or complex64",
+                             dtype_name_);
     }
     const auto first = std::ranges::find(files, true, &Value::defined);
     return first == files.end() ? DType::kFloat32 : first->dtype();

@@ -8,8 +8,10 @@ namespace {
 
 // Stores `sum_at(offset in the buffer)` for each index of `axes`.
 template <class T, class SumAt>
-void store_each(Axes axes, const ScalarEpilogue<T> output, const Offsets& origin, SumAt sum_at) {
-  const Axis row = take_first(axes);
+void store_each(std::span<const Axis> axes, const ScalarEpilogue<T> output, const Offsets& origin,
+                SumAt sum_at) {
+  const Axis row = axes.empty() ? Axis{1, 0, 0, 0} : axes[0];
+  axes = axes.subspan(axes.empty() ? 0 : 1);
   Odometer at(axes);
   for (int64_t left = volume(axes); left > 0; --left, at.advance()) {
     const Offsets start = {at->a, 0, origin.c + at->c, origin.bias + at->bias};
@@ -21,11 +23,13 @@ void store_each(Axes axes, const ScalarEpilogue<T> output, const Offsets& origin
 }
 
 template <class Real>
-void finish_complex(Conjugation conjugate, const Real* sums, Axes axes,
+void finish_complex(Conjugation conjugate, const Real* sums, std::span<const Axis> parts,
                     const ScalarEpilogue<std::complex<Real>>& output, Offsets origin) {
   static_assert(kPartOfB < kPartOfA && kPartOfA < kPartsOfProduct);
-  const int64_t b_imag = take_first(axes).a;
-  const int64_t a_imag = take_first(axes).a;
+  const int64_t b_imag = parts[0].a;
+  const int64_t a_imag = parts[1].a;
+  SmallVector<Axis, 16> axes(
+      parts.subspan(2));  // As deep as a box can be: a run allocates nothing.
   for (Axis& x : axes) x.c /= kPartsOfProduct;
   origin.c /= kPartsOfProduct;
   const Real a_sign = conjugate.a ? -1 : 1;

@@ -199,8 +199,10 @@ bool copy_by_tiles(const Copy& copy) {
   outer.push_back(columns.steps);
   outer.push_back(rows.steps);
 
-  const Packing packing = rows.is_packed_with(columns, copy.width) && columns.cells <= rows.cells ? Packing::kRows
-                          : columns.is_packed_with(rows, copy.width) ? Packing::kColumns : Packing::kNone;
+  const Packing packing = rows.is_packed_with(columns, copy.width) && columns.cells <= rows.cells
+                              ? Packing::kRows
+                          : columns.is_packed_with(rows, copy.width) ? Packing::kColumns
+                                                                     : Packing::kNone;
   const TileKernel kernel = tile_kernel(copy.width, packing);
   const double cycles = cycles_for(rows.cells * columns.cells, copy.width);
   parallel_for(point_count(outer), cycles, [&](int64_t begin, int64_t end) {

@@ -71,7 +71,9 @@ void fold_along_rows(D d, const T* from, T* to, Loop rows, int64_t length) {
     if (length * sizeof(T) >= kMinStreamedBytes) {
       const int64_t quarter = last / (8 * kLanes) * 2 * kLanes;
       for (; i < quarter; i += 2 * kLanes) {
-        total = fold_vectors<kOp>(total, fold_vectors<kOp>(fold_tree<kOp, 4>(d, line + i, quarter), fold_tree<kOp, 4>(d, line + i + kLanes, quarter)));
+        total = fold_vectors<kOp>(
+            total, fold_vectors<kOp>(fold_tree<kOp, 4>(d, line + i, quarter),
+                                     fold_tree<kOp, 4>(d, line + i + kLanes, quarter)));
       }
       i = 4 * quarter;
     }

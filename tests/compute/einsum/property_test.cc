@@ -182,7 +182,8 @@ TEST(EinsumProperty, ManyOperandsMatchANaiveLoop) {
 
 TEST(EinsumProperty, BitsDoNotDependOnTheNumberOfThreads) {
   const Tensor x = random_tensor(kFloat32, {70, 90, 70});
-  for (const char* equation : {"abc->", "abc->b", "abc->ca", "aba->", "abc,abc->b", "abc,cbd->ad"}) {
+  for (const char* equation :
+       {"abc->", "abc->b", "abc->ca", "aba->", "abc,abc->b", "abc,cbd->ad"}) {
     const std::vector<Tensor> operands(equation[3] == ',' ? 2 : 1, x);
     set_num_threads(1);
     const Tensor expected = einsum(equation, operands);

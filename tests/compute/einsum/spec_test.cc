@@ -29,7 +29,8 @@ TEST(EinsumSpec, E1_TheOpTakesOneOrTwoTensors) {
   expect_close(einsum_op("ij->ji", {a}), tensor({1.f, 3.f, 2.f, 4.f}, {2, 2}));
   expect_close(einsum_op("ij,jk->ik", {a, a}), tensor({7.f, 10.f, 15.f, 22.f}, {2, 2}));
   expect_error(kInvalid, "one or two inputs", [&] { einsum_op("ij,jk,kl->il", {a, a, a}); });
-  expect_error(kInvalid, "subscripts for 2 inputs, but got 1", [&] { einsum_op("ij,jk->ik", {a}); });
+  expect_error(kInvalid, "subscripts for 2 inputs, but got 1",
+               [&] { einsum_op("ij,jk->ik", {a}); });
   expect_error(kInvalid, "needs '->'", [&] { einsum_op("ij,jk", {a, a}); });
 }
 
@@ -46,8 +47,10 @@ TEST(EinsumSpec, E3_TheFormIsCheckedWhenTheGraphIsBuilt) {
   const Trace trace(std::make_shared<Graph>());
   const Tensor x = placeholder(PartialShape::unknown());
   const std::pair<const char*, const char*> faults[] = {
-      {"i.j->i", "'.' that is not part of '...'"}, {"i->i->i", "more than one '->'"},
-      {"i-j->i", "not part of '->'"},              {"ij->i,j", "only one output"},
+      {"i.j->i", "'.' that is not part of '...'"},
+      {"i->i->i", "more than one '->'"},
+      {"i-j->i", "not part of '->'"},
+      {"ij->i,j", "only one output"},
       {"ij->k", "'k' of \"ij->k\" is in the output but in no input"}};
   for (const auto& fault : faults) {
     expect_error(kInvalid, fault.second, [&] { op("Einsum", {x}, {{"equation", fault.first}}); });
@@ -99,12 +102,14 @@ TEST(EinsumSpec, E10_EllipsesBroadcast) {
   const Tensor b = counting({3, 2});
   expect_close(einsum_op("...i,...i->i...", {a, b}), transpose(a * b, {2, 0, 1}));
   expect_close(einsum("...i,...i,...i->...i", a, b, b), a * b * b);
-  expect_error(kInvalid, "do not broadcast", [&] { einsum_op("...,...->...", {b, counting({3})}); });
+  expect_error(kInvalid, "do not broadcast",
+               [&] { einsum_op("...,...->...", {b, counting({3})}); });
 }
 
 TEST(EinsumSpec, E11_AxesUnderAnEllipsisNeedOneInTheOutput) {
   expect_close(einsum_op("...i->", {counting({3})}), tensor(6.f));
-  expect_error(kInvalid, "the output has no '...'", [] { einsum_op("...i->", {counting({2, 3})}); });
+  expect_error(kInvalid, "the output has no '...'",
+               [] { einsum_op("...i->", {counting({2, 3})}); });
 }
 
 TEST(EinsumSpec, E12_TheFunctionTakesMoreAndIsDifferentiable) {

@@ -16,21 +16,22 @@ using enum DType;
 // The sum of each coordinate of element `index` times its stride.
 int64_t offset_of(int64_t index, const Shape& shape, const Dims& strides) {
   int64_t offset = 0;
-  for (int i = shape.rank() - 1; i >= 0; index /= shape[i--]) offset += index % shape[i] * strides[i];
+  for (int i = shape.rank() - 1; i >= 0; index /= shape[i--])
+    offset += index % shape[i] * strides[i];
   return offset;
 }
 
 TEST(StridedCopy, TransposesOfEveryKindAndWidth) {
   const std::pair<Shape, Dims> cases[] = {
-      {{531, 67}, {1, 0}},           // Tiles, cut unevenly.
-      {{3, 701, 3}, {0, 2, 1}},      // Packed rows.
-      {{1031, 2}, {1, 0}},           //
-      {{2, 3, 701}, {0, 2, 1}},      // Packed columns.
-      {{2, 1031}, {1, 0}},           //
-      {{90, 5, 3}, {2, 1, 0}},       // Short rows that are not packed.
-      {{40, 30, 5}, {1, 0, 2}},      // Cells of several elements.
-      {{7, 6, 600}, {1, 0, 2}},      // Plain loops.
-      {{300, 4, 4}, {0, 2, 1}},      // A table.
+      {{531, 67}, {1, 0}},       // Tiles, cut unevenly.
+      {{3, 701, 3}, {0, 2, 1}},  // Packed rows.
+      {{1031, 2}, {1, 0}},       //
+      {{2, 3, 701}, {0, 2, 1}},  // Packed columns.
+      {{2, 1031}, {1, 0}},       //
+      {{90, 5, 3}, {2, 1, 0}},   // Short rows that are not packed.
+      {{40, 30, 5}, {1, 0, 2}},  // Cells of several elements.
+      {{7, 6, 600}, {1, 0, 2}},  // Plain loops.
+      {{300, 4, 4}, {0, 2, 1}},  // A table.
       {Shape(12, 2), {5, 11, 0, 7, 2, 9, 4, 1, 10, 3, 8, 6}},
   };
   for (const auto& [shape, permutation] : cases) {
@@ -56,8 +57,8 @@ TEST(StridedCopy, TransposesOfEveryKindAndWidth) {
 TEST(StridedReduce, SumsAndMaximaOfEveryKind) {
   using enum compute::Reduction;
   const std::pair<Shape, Dims> cases[] = {
-      {{70'001}, {0}},   {{3, 2111}, {1}},    {{900, 3}, {1}},       {{900, 13}, {1}},
-      {{9001, 3}, {0}},  {{301, 133}, {0}},   {{9, 4500}, {0}},      {{30, 40, 35}, {0, 2}},
+      {{70'001}, {0}},     {{3, 2111}, {1}},       {{900, 3}, {1}},  {{900, 13}, {1}},
+      {{9001, 3}, {0}},    {{301, 133}, {0}},      {{9, 4500}, {0}}, {{30, 40, 35}, {0, 2}},
       {{30, 40, 35}, {1}}, {{5, 6, 7, 8}, {0, 2}},
   };
   for (const auto& [shape, axes] : cases) {

@@ -91,7 +91,8 @@ TEST(Linalg, CholeskyReadsTheLowerTriangle) {
     expect_close(times_adjoint(l, l), positive);
     expect_close(cholesky_solve(l, positive), identity_like(a));
   });
-  expect_close(cholesky(tensor({1.f, 2.f, 2.f, 1.f}, {2, 2})), tensor({kNaN, 0.f, kNaN, kNaN}, {2, 2}));
+  expect_close(cholesky(tensor({1.f, 2.f, 2.f, 1.f}, {2, 2})),
+               tensor({kNaN, 0.f, kNaN, kNaN}, {2, 2}));
 }
 
 TEST(Linalg, Determinants) {
@@ -102,7 +103,8 @@ TEST(Linalg, Determinants) {
   expect_close(parts[1], log(tensor({2., 0.})));
   expect_close(det(zeros({2, 0, 0})), ones({2}));
   expect_close(det(diag(tensor({1e200, 1e200, -1e-200, 1e-200}))), tensor(-1.));
-  expect_close(slogdet(diag(tensor({Complex64(0, 2), Complex64(3)}))).sign, tensor(Complex64(0, 1)));
+  expect_close(slogdet(diag(tensor({Complex64(0, 2), Complex64(3)}))).sign,
+               tensor(Complex64(0, 1)));
   expect_close(trace(a), tensor({5., 5.}));
 }
 
@@ -177,7 +179,8 @@ TEST(MatMul, TransposesConjugatesAndBroadcasts) {
   expect_close(run_op("MatMul", {a[1][0], b[2]}, {{"transpose_a", true}, {"transpose_b", true}}),
                conj(expected[1][2]));
   const Tensor bytes = cast(fill({1, 4, 4}, 100), kInt8);
-  expect_close(run_op("BatchMatMulV3", {bytes, bytes}, {{"Tout", kInt32}}), fill({1, 4, 4}, 40'000));
+  expect_close(run_op("BatchMatMulV3", {bytes, bytes}, {{"Tout", kInt32}}),
+               fill({1, 4, 4}, 40'000));
   expect_error(kRefused, "inner sizes are 3 and 6", [&] { matmul(a, b); });
   expect_error(kRefused, "batch axes", [&] { op("BatchMatMul", {b, adjoint(b)[0]}); });
 }
