@@ -159,7 +159,7 @@ class Emitter {
   }
 
   void finish(Block& block, Step step, const Slots& freed) {
-    step.is_plain = step.guards.empty() && step.reads.empty() && step.token < 0;
+    step.is_plain = step.guards.empty() && step.reads.empty() && step.memo < 0 && step.token < 0;
     free_.insert(free_.end(), freed.begin(), freed.end());
     block.push_back(std::move(step));
   }
@@ -221,6 +221,7 @@ class Emitter {
       step.binding.attrs = std::move(op.attrs);
       step.function = op.def->kernel_function;
       if (step.function == nullptr) step.instance = program_.num_instances++;
+      if (op.is_memoized) step.memo = program_.num_memos++;
     } else if (op.kind == Kind::kLoop) {
       emit_loop(step, *op.regions[0]);
     } else {

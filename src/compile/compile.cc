@@ -18,6 +18,7 @@ Program finish(Unit& unit, const Options& options, RunContext& run) {
   if (options.merge_duplicates) merge_duplicates(unit);
   if (options.delay_updates) delay_updates(unit);
   if (options.drop_unused) drop_unused(unit);
+  if (options.fold_variables) fold_variables(unit);
   assign_slots(unit);
   return std::move(unit.program);
 }

@@ -71,6 +71,7 @@ struct Op {
   bool takes_dead = false;      // Dead inputs and guards do not stop it.
   bool may_be_skipped = false;  // These two are set by `resolve_control`.
   bool may_give_dead = false;
+  bool is_memoized = false;  // Set by `fold_variables`.
 
   // Empty, or what stands for this op from now on: its control edge, and then each output.
   Edges replacement;

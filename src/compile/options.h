@@ -10,6 +10,7 @@ struct Options {
   bool merge_duplicates = true;
   bool delay_updates = true;
   bool drop_unused = true;
+  bool fold_variables = true;
 };
 
 }  // namespace brook::compile

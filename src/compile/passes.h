@@ -47,6 +47,10 @@ void delay_updates(Unit& unit);
 // leaves null edges, which only `assign_slots` accepts.
 void drop_unused(Unit& unit);
 
+// Marks the pure kernels whose inputs come from variables and constants alone. The runtime keeps
+// their results for as long as the variables keep their values.
+void fold_variables(Unit& unit);
+
 // Writes the steps of `unit.program`. Each value gets a slot, from which its last user may take it.
 void assign_slots(Unit& unit);
 

@@ -30,6 +30,7 @@ std::string line_of(const Step& step) {
                  }));
   for (const Step::Read read : step.reads) line += format(" ${}=*${}", read.value, read.ref);
   if (!step.guards.empty()) line += " if live " + joined(step.guards, slot_name);
+  if (step.memo >= 0) line += " memoized";
   if (step.token >= 0) line += " marks " + slot_name(step.token);
   if (step.origin.node != nullptr) line += "  # " + step.origin.path();
   return line;

@@ -39,12 +39,13 @@ struct Step {
 
   // In the order in which a step uses them.
   Kind kind = Kind::kForward;
-  bool is_plain = true;  // No guards, reads or token.
+  bool is_plain = true;  // No guards, reads, memo or token.
   Slots guards;          // If one of these is dead, the step only does its releases.
   std::vector<Read> reads;
   KernelFunction function = nullptr;  // A kernel without state,
   int instance = -1;                  // or the number of one that each run makes from `def`.
-  KernelBinding binding;              // Blocks read these inputs and write these outputs in place.
+  int memo = -1;  // If the results are worth keeping between runs, the number of their place.
+  KernelBinding binding;  // Blocks read these inputs and write these outputs in place.
   std::vector<Block> blocks;
   int token = -1;  // A slot that is made live, for the steps that this one controls.
   Slots releases;
@@ -77,6 +78,7 @@ struct Program {
   std::vector<Fetch> fetches;
   int num_slots = 0;
   int num_instances = 0;
+  int num_memos = 0;
 
   // What the origins point at.
   std::deque<CallSite> call_sites;

@@ -64,16 +64,6 @@ std::vector<Value> run_kernel(const OpDef& def, const Attrs& attrs, std::vector<
   return values;
 }
 
-std::vector<Value> call(const FunctionPtr& function, std::vector<Value> arguments,
-                        const std::vector<DType>& dtypes, Run& run) {
-  std::vector<Value> results = run.call(function, std::move(arguments));
-  if (!std::ranges::equal(results, dtypes, {}, &Value::dtype)) {
-    throw invalid_argument("function '{}' returns {}, but must return {}", function->name(),
-                           function->result_dtypes(), dtypes);
-  }
-  return results;
-}
-
 std::vector<Value> run_while(const Attrs& attrs, std::vector<Value> variables, Run& run) {
   const FunctionPtr& cond = attrs["cond"].as_function();
   const FunctionPtr& body = attrs["body"].as_function();
@@ -85,7 +75,7 @@ std::vector<Value> run_while(const Attrs& attrs, std::vector<Value> variables, R
                              cond->result_dtypes());
     }
     if (!ops::to_bool(condition[0])) return variables;
-    variables = call(body, std::move(variables), dtypes, run);
+    variables = ops::call_for(dtypes, body, std::move(variables), run);
   }
 }
 
@@ -106,7 +96,7 @@ std::vector<Value> run_functional(const OpDef& def, const Attrs& attrs, std::vec
   } else {
     throw unimplemented("op {} runs only as part of a graph", def.name);
   }
-  return call(*function, std::move(inputs), attrs["Tout"].as_types(), run);
+  return ops::call_for(attrs["Tout"].as_types(), *function, std::move(inputs), run);
 }
 
 }  // namespace

@@ -1,18 +1,13 @@
 #include "runtime/executable.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/errors.h"
+#include "ops/control/elements.h"
 #include "runtime/machine.h"
 
 namespace brook {
 namespace {
-
-bool fits(const Shape& shape, const PartialShape& declared) {
-  const auto agree = [](int64_t size, int64_t wanted) { return wanted < 0 || size == wanted; };
-  return !declared.has_rank() || std::ranges::equal(shape, declared.dims(), agree);
-}
 
 void check_feeds(const compile::Program& program, std::span<const Value> values) {
   if (values.size() != program.feeds.size()) {
@@ -25,7 +20,7 @@ void check_feeds(const compile::Program& program, std::span<const Value> values)
     if (feed.dtype != DType::kInvalid && value.dtype() != feed.dtype) {
       throw invalid_argument("'{}' takes {}, but is given {}", feed.name, feed.dtype, value);
     }
-    if (!fits(value.shape(), feed.shape)) {
+    if (!ops::fits(value.shape(), feed.shape)) {
       throw invalid_argument("'{}' has shape {}, but is given {}", feed.name, feed.shape, value);
     }
   }

@@ -18,7 +18,10 @@ bool scalar_bool(const Value& predicate) {
 }  // namespace
 
 Machine::Machine(const compile::Program& program)
-    : program_(program), slots_(program.num_slots), kernels_(program.num_instances) {
+    : program_(program),
+      slots_(program.num_slots),
+      kernels_(program.num_instances),
+      memos_(program.num_memos) {
   for (const auto& constant : program.constants) slots_[constant.slot] = constant.value;
 }
 
@@ -95,7 +98,11 @@ bool Machine::run_step(const Step& step) {
   const KernelBinding& binding = step.binding;
   switch (step.kind) {
     case Step::Kind::kKernel:
-      run_kernel(step);
+      if (step.memo < 0) {
+        run_kernel(step);
+      } else {
+        memos_.run(step, slots_, [&] { run_kernel(step); });
+      }
       break;
     case Step::Kind::kForward:
       for (int i = 0; i < binding.inputs.size(); ++i) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compile/program.h"
+#include "runtime/memos.h"
 #include "runtime/run.h"
 
 namespace brook {
@@ -38,6 +39,7 @@ class Machine {
   const compile::Program& program_;
   std::vector<Value> slots_;
   std::vector<std::unique_ptr<Kernel>> kernels_;  // Each is made when its step first runs.
+  Memos memos_;
   const Value token_ = Value::scalar(true);
   Run* run_ = nullptr;
   const Step* current_ = nullptr;

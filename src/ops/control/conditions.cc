@@ -1,5 +1,6 @@
 #include "ops/control/conditions.h"
 
+#include "graph/function.h"
 #include "ops/op.h"
 
 namespace brook::ops {
@@ -17,6 +18,16 @@ size_t chosen_branch(const Value& index, size_t count) {
   require_rank(index, 0, "branch_index");
   const int32_t number = *index.data<int32_t>();
   return number >= 0 && static_cast<size_t>(number) < count ? number : count - 1;
+}
+
+std::vector<Value> call_for(const std::vector<DType>& dtypes, const AttrValue::Function& function,
+                            std::vector<Value> arguments, RunContext& run) {
+  std::vector<Value> results = run.call(function, std::move(arguments));
+  if (!std::ranges::equal(results, dtypes, {}, &Value::dtype)) {
+    throw invalid_argument("function '{}' returns {}, but must return {}", function->name(),
+                           function->result_dtypes(), dtypes);
+  }
+  return results;
 }
 
 }  // namespace brook::ops

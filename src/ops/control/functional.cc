@@ -75,6 +75,30 @@ void fake_param_kernel(KernelContext& c) {
   c.set_output(0, Value::zeros(c.output_dtype(0), shape));
 }
 
+void for_shape(ShapeContext& c) {
+  for (int i = 0; i < 3; ++i) c.input(i).with_rank(0);
+}
+
+// Calls `body(i, variables...)` for each `i` of a range.
+void for_kernel(KernelContext& c) {
+  const int64_t start = scalar_int(c.input(0), "start");
+  const int64_t limit = scalar_int(c.input(1), "limit");
+  const int64_t delta = scalar_int(c.input(2), "delta");
+  if (start != limit && (delta == 0 || (delta > 0) != (limit > start))) {
+    throw invalid_argument("a delta of {} never leads from {} to {}", delta, start, limit);
+  }
+  const FunctionPtr& body = c.attrs()["body"].as_function();
+  const std::vector<DType>& dtypes = c.attrs()["T"].as_types();
+  std::vector<Value> variables;
+  for (int i = 3; i < c.num_inputs(); ++i) variables.push_back(c.take_input(i));
+  for (int64_t i = start; delta > 0 ? i < limit : i > limit; i += delta) {
+    c.run().check_cancelled();
+    variables.insert(variables.begin(), Value::scalar(static_cast<int32_t>(i)));
+    variables = call_for(dtypes, body, std::move(variables), c.run());
+  }
+  for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, std::move(variables[i]));
+}
+
 void register_forms(OpRegistry& registry, bool is_stateful) {
   const auto add = [&](const std::string& stateful_name, const std::string& stateless_name) {
     return is_stateful ? registry.add(stateful_name).stateful() : registry.add(stateless_name);
@@ -125,6 +149,16 @@ void register_forms(OpRegistry& registry, bool is_stateful) {
 void register_functional_ops(OpRegistry& registry) {
   register_forms(registry, true);
   register_forms(registry, false);
+  registry.add("For")
+      .input("start: int32")
+      .input("limit: int32")
+      .input("delta: int32")
+      .input("input: T")
+      .output("output: T")
+      .attr("T: list(type) >= 0")
+      .attr("body: func")
+      .shape(for_shape)
+      .kernel(for_kernel);
   registry.add("ToBool")
       .input("input: T")
       .output("output: bool")

@@ -1,6 +1,7 @@
-// Assert, and the only ops that print: a graph holds them for that purpose.
+// Assert, Timestamp, and the only ops that print: a graph holds them for that purpose.
 
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 
 #include "core/print.h"
@@ -89,6 +90,11 @@ void print_v2_kernel(KernelContext& c) {
   }
 }
 
+void timestamp_kernel(KernelContext& c) {
+  const std::chrono::duration<double> seconds = std::chrono::system_clock::now().time_since_epoch();
+  c.set_output(0, Value::scalar(seconds.count()));
+}
+
 }  // namespace
 
 void register_logging_ops(OpRegistry& registry) {
@@ -100,6 +106,12 @@ void register_logging_ops(OpRegistry& registry) {
       .stateful()
       .shape(unknown_shape)
       .kernel(assert_kernel)
+      .not_differentiable();
+  registry.add("Timestamp")
+      .output("ts: double")
+      .stateful()
+      .shape(scalar_shape)
+      .kernel(timestamp_kernel)
       .not_differentiable();
   registry.add("Print")
       .input("input: T")
