@@ -4,6 +4,7 @@
 
 #include "brook/activations.h"
 #include "brook/array.h"
+#include "brook/control_flow.h"
 #include "brook/einsum.h"
 #include "brook/error.h"
 #include "brook/files.h"
@@ -17,5 +18,8 @@
 #include "brook/raw_op.h"
 #include "brook/strings.h"
 #include "brook/tensor.h"
+#include "brook/tensor_array.h"
 #include "brook/threads.h"
+#include "brook/trace.h"
+#include "brook/v1.h"
 #include "brook/variable.h"

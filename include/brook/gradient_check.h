@@ -1,14 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "brook/tensor.h"
+#include "brook/trace.h"
 
 namespace brook {
-
-using TensorFunction = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
 
 /// The worst disagreement between a gradient and central finite differences.
 struct BROOK_API GradientCheck {

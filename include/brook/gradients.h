@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "brook/gradient.h"
+#include "brook/trace.h"
 #include "brook/variable.h"
 
 namespace brook {
@@ -100,10 +101,34 @@ class BROOK_API GradientTape {
   /// The same for the sum of several targets.
   std::vector<Gradient> gradients(const std::vector<Tensor>& targets, const Sources& sources,
                                   const GradientOptions& options = {});
+  /// The gradient of each element of `target`, in the shape of `target` followed by that of
+  /// `source`. It costs one backward pass for each element, and counts as one gradient.
+  Tensor jacobian(const Tensor& target, const Sources::One& source);
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// The Jacobian of `function` at `x`, as `GradientTape::jacobian` gives it.
+BROOK_API Tensor jacobian(const std::function<Tensor(const Tensor&)>& function, const Tensor& x);
+
+/// Results, and the function from their gradients to those of the inputs.
+struct CustomGradient {
+  Tensors results;
+  /// Gives one tensor for each input, undefined for none. It may use any tensor that was computed
+  /// on the way to `results`, captured by value.
+  TensorFunction gradient;
+};
+
+/// Calls `function` on `inputs`, and returns its results with the gradient that it gives.
+///
+///     Tensor y = custom_gradient([](const Tensors& x) -> CustomGradient {
+///       return {{round(x[0])}, [](const Tensors& dy) { return dy; }};  // Straight through.
+///     }, {x})[0];
+///
+/// Gradients flow from the results to `inputs` alone, so pass the value of a variable as an input.
+BROOK_API Tensors custom_gradient(const std::function<CustomGradient(const Tensors&)>& function,
+                                  const Tensors& inputs);
 
 }  // namespace brook

@@ -63,6 +63,7 @@ Tensor lift(const Tensor& tensor, Trace* inner) {
 
 Tensor add_to_graph(Trace& trace, const std::string& name, const Tensor& initial,
                     const PartialShape& shape) {
+  const std::scoped_lock lock(trace.graph()->mutex());
   Node& node = trace.graph()->add(
       {.name = name,
        .op = "VarHandleOp",
@@ -104,6 +105,7 @@ Variable::Variable(const Operand& initial, const VariableOptions& options) {
                                     std::make_shared<VariableCell>(name, value.dtype(), shape)));
   state_ = std::make_shared<State>(State{handle, name, value.dtype(), shape, options.trainable});
   if (auto* graph_trace = dynamic_cast<GraphTrace*>(trace)) {
+    const std::scoped_lock lock(trace->graph()->mutex());
     const NameScope own(name + '/');
     Node& initializer = trace->add({.name = "Assign",
                                     .op = "AssignVariableOp",

@@ -8,6 +8,9 @@
 #include "autodiff/node_step.h"
 #include "autodiff/region.h"
 #include "autodiff/tape.h"
+#include "brook/array.h"
+#include "brook/control_flow.h"
+#include "brook/math.h"
 #include "brook/name_scope.h"
 #include "core/errors.h"
 
@@ -90,6 +93,16 @@ struct GradientTape::State {
   explicit State(const TapeOptions& options)
       : tape(options.watch_variables), is_persistent(options.persistent) {}
 
+  // Before each gradient.
+  void spend() {
+    if (is_spent) {
+      throw failed_precondition(
+          "this tape has given its one gradient; make it with {.persistent = true} to get more");
+    }
+    is_spent = !is_persistent;
+    if (is_spent) tape.stop();
+  }
+
   autodiff::Tape tape;
   bool is_persistent;
   bool is_spent = false;
@@ -130,21 +143,42 @@ std::vector<Gradient> GradientTape::gradient(const Tensor& target, const Sources
 std::vector<Gradient> GradientTape::gradients(const std::vector<Tensor>& targets,
                                               const Sources& sources,
                                               const GradientOptions& options) {
-  if (state_->is_spent) {
-    throw failed_precondition(
-        "this tape has given its one gradient; make it with {.persistent = true} to get more");
-  }
   const NameScope scope(options.name);
   const std::vector<Seed> seeds = seeds_for(targets, options);
   Request request = request_in(scope);
-  if (!state_->is_persistent) {
-    state_->is_spent = true;
-    pause();
-  }
+  state_->spend();
   const Afterwards afterwards =
       state_->is_persistent ? Afterwards::kKeepValues : Afterwards::kReleaseValues;
   return finish(state_->tape.gradients(request, seeds, sources.tensors(), afterwards), sources,
                 options);
+}
+
+Tensor GradientTape::jacobian(const Tensor& target, const Sources::One& source) {
+  state_->spend();
+  const Tensor shape = shape_of(target);
+  const Tensor count = size_of(target);
+  const auto gradient_of_element = [&](const Tensor& index) {
+    const NameScope scope("gradients");
+    Request request = request_in(scope);
+    const Tensor unit = reshape(cast(equal(range(count), index), target.dtype()), shape);
+    const Seed seed = {target, autodiff::seed_for(target, unit)};
+    const Gradient row = state_->tape.gradients(request, {&seed, 1}, {&source.tensor(), 1},
+                                                Afterwards::kKeepValues)[0];
+    if (request.was_source_read && index.is_symbolic()) {
+      throw unimplemented(
+          "a traced Jacobian cannot pass through TensorArrayV3 ops; take it eagerly");
+    }
+    return row.is_none() ? autodiff::zero_gradient(source.tensor()) : row.dense();
+  };
+  const Tensor rows = map_fn(gradient_of_element, range(count));
+  return reshape(rows, concat({shape, subscript(shape_of(rows), {{1, {}}})}, 0));
+}
+
+Tensor jacobian(const std::function<Tensor(const Tensor&)>& function, const Tensor& x) {
+  GradientTape tape({.watch_variables = false});
+  const Tensor own = identity(x);  // `function` may also have captured `x`.
+  tape.watch(own);
+  return tape.jacobian(function(own), own);
 }
 
 }  // namespace brook

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "autodiff/control_flow.h"
+#include "autodiff/custom_gradient.h"
 #include "brook/array.h"
 #include "core/errors.h"
 #include "graph/apply.h"
@@ -82,6 +83,7 @@ Gradients Step::differentiate(Request& request, std::vector<bool> needs,
 
 Gradients Step::gradients_by(const OpDef& def) {
   if (const ControlFlowRule rule = control_flow_rule(def.name)) return rule(*this);
+  if (has_custom_gradient(attrs())) return call_custom_gradient(*this);
   if (def.gradient != nullptr) return def.gradient(*this);
   const AttrValue* reason = def.name == "PreventGradient" ? attrs().find("message") : nullptr;
   throw not_found("op {} has no gradient{}; use stop_gradient or custom_gradient around it",

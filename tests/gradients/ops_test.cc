@@ -12,8 +12,6 @@
 namespace brook::testing {
 namespace {
 
-using Tensors = std::vector<Tensor>;
-
 bool is_continuous(const Tensor& x) { return is_floating(x.dtype()) || is_complex(x.dtype()); }
 
 TensorFunction function_of(const GradientCase& one) {
