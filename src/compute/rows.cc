@@ -1,6 +1,7 @@
 #include "compute/rows.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <string>
 
@@ -58,6 +59,52 @@ CombineRow scatter_row(Combine combine, DType dtype) {
   return combine_row(combine, dtype);
 }
 
+// Where the updates of a scatter are in its source.
+struct Sources {
+  std::span<const int64_t> rows;  // Empty for 0, 1, 2 and so on.
+  int64_t stride;                 // 0 if one row stands for all.
+
+  int64_t operator[](int64_t i) const { return (rows.empty() ? i : rows[i]) * stride; }
+};
+
+// Rows of one element are common, and a call for each would dominate them. Returns false, with
+// nothing done, for the rarer operations.
+template <class T>
+bool scatter_elements(Combine combine, T* to, const T* from, std::span<const int64_t> rows,
+                      Sources sources) {
+  const auto each = [&](auto update) {
+    for (int64_t i = 0; i < std::ssize(rows); ++i) {
+      if (rows[i] >= 0) to[rows[i]] = update(to[rows[i]], from[sources[i]]);
+    }
+    return true;
+  };
+  using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;  // Wraps around.
+  switch (combine) {
+    case Combine::kAssign:
+      return each([](T /*x*/, T y) { return y; });
+    case Combine::kAdd:
+      return each([](T x, T y) { return static_cast<T>(static_cast<Sum>(x) + y); });
+    case Combine::kMin:
+      return each([](T x, T y) { return x < y || std::isnan(x) ? x : y; });
+    case Combine::kMax:
+      return each([](T x, T y) { return x > y || std::isnan(x) ? x : y; });
+    default:
+      return false;
+  }
+}
+
+bool scatter_elements(Combine combine, Value& to, const Value& from, std::span<const int64_t> rows,
+                      Sources sources) {
+  const DType dtype = to.dtype();
+  if (dtype != DType::kFloat32 && dtype != DType::kFloat64 && dtype != DType::kInt32 &&
+      dtype != DType::kInt64) {
+    return false;
+  }
+  return dispatch(kFloatTypes | kIndexTypes, dtype, [&]<class T>() {
+    return scatter_elements(combine, to.mutable_data<T>(), from.data<T>(), rows, sources);
+  });
+}
+
 void require_no_zero(const Value& divisors) {
   for (int64_t i = 0; i < divisors.size(); ++i) {
     if (divisors.int_at(i) == 0) throw invalid_argument("integer division by zero in update {}", i);
@@ -86,23 +133,24 @@ void gather_rows(Value& to, const Value& from, std::span<const int64_t> rows,
 }
 
 void scatter_rows(Combine combine, Value& to, const Value& from, std::span<const int64_t> rows,
-                  int64_t width) {
+                  int64_t width, std::span<const int64_t> sources) {
   const CombineRow update = scatter_row(combine, to.dtype());
   if (rows.empty() || to.size() == 0) return;
   if (combine == Combine::kDivide && is_integer(to.dtype())) require_no_zero(from);
 
   const int64_t row_bytes = width * dtype_size(to.dtype());
   const bool is_repeated = from.size() == 1;
+  const Sources source_rows = {sources, is_repeated ? 0 : 1};
+  if (width == 1 && scatter_elements(combine, to, from, rows, source_rows)) return;
   Value repeated_row;
   if (is_repeated && width > 1) {
     repeated_row = Value(from.dtype(), {width});
     fill_all(repeated_row, from);
   }
   const std::byte* source = repeated_row.defined() ? repeated_row.data() : from.data();
-  const int64_t source_stride = is_repeated ? 0 : row_bytes;
   std::byte* target = to.mutable_data();
   visit_rows(rows, 6 + static_cast<double>(row_bytes) / 8, [&](int64_t i) {
-    update(target + rows[i] * row_bytes, source + i * source_stride, width);
+    update(target + rows[i] * row_bytes, source + source_rows[i] * row_bytes, width);
   });
 }
 
@@ -113,7 +161,7 @@ void visit_rows(std::span<const int64_t> rows, double cycles_each,
                         static_cast<double>(count) * cycles_each >= kMinParallelCycles;
   if (!is_large || max_threads() == 1) {
     for (int64_t i = 0; i < count; ++i) {
-      if (rows[i] != kNoRow) visit(i);
+      if (rows[i] >= 0) visit(i);
     }
     return;
   }
@@ -122,7 +170,7 @@ void visit_rows(std::span<const int64_t> rows, double cycles_each,
   parallel_tasks(max_threads(), [&](int64_t share, int /*thread*/) {
     for (int64_t i = 0; i < count; ++i) {
       const uint64_t hash = static_cast<uint64_t>(rows[i]) * 0x9e3779b97f4a7c15U >> 32;
-      if (rows[i] != kNoRow && static_cast<int64_t>(hash * shares >> 32) == share) visit(i);
+      if (rows[i] >= 0 && static_cast<int64_t>(hash * shares >> 32) == share) visit(i);
     }
   });
 }

@@ -12,7 +12,7 @@
 
 namespace brook::compute {
 
-// In place of a row number: a gather gives zeros for it, and a scatter skips it.
+// In place of a row number: a gather gives zeros for it. A scatter skips every negative number.
 inline constexpr int64_t kNoRow = -1;
 
 // The source is [batches, outer, source_rows, width], the row numbers are [batches, count] and the
@@ -27,13 +27,14 @@ struct GatherLayout {
 void gather_rows(Value& to, const Value& from, std::span<const int64_t> rows,
                  const GatherLayout& layout);
 
-// Combines row `i` of `from` into row `rows[i]` of `to`, in order. A `from` of one element stands
-// for all. Adding bools is "or", and adding strings joins them. Throws, with `to` unchanged, for an
-// operation that the dtype lacks and for an integer division by zero.
+// Combines row `sources[i]` of `from`, or row `i` if there are no `sources`, into row `rows[i]` of
+// `to`, in order. A `from` of one element stands for all. Adding bools is "or", and adding strings
+// joins them. Throws, with `to` unchanged, for an operation that the dtype lacks and for an integer
+// division by zero.
 void scatter_rows(Combine combine, Value& to, const Value& from, std::span<const int64_t> rows,
-                  int64_t width);
+                  int64_t width, std::span<const int64_t> sources = {});
 
-// Calls `visit(i)` for each `i` whose row is not kNoRow, at a cost of about `cycles_each`. Calls
+// Calls `visit(i)` for each `i` whose row is not negative, at a cost of about `cycles_each`. Calls
 // for one row come in order from one thread, so they may update it.
 void visit_rows(std::span<const int64_t> rows, double cycles_each,
                 FunctionRef<void(int64_t i)> visit);

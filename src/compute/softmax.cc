@@ -1,5 +1,7 @@
 #include "compute/softmax.h"
 
+#include <algorithm>
+
 #include "compute/cast.h"
 #include "core/allocator.h"
 #include "core/parallel.h"
@@ -23,22 +25,21 @@ HWY_INLINE V exponential(V x) {
   }
 }
 
-// The last vector of the row, whole or not, stays in a register, with -inf in its spare lanes.
+// For a row of a vector or more. Its last vector stays in a register, and may overlap the one before.
 template <class T>
 HWY_INLINE void softmax_row(const T* in, T* out, int64_t size, bool takes_log) {
   using V = Vector<T>;
   const DFromV<V> d;
-  const int64_t body = (size - 1) / kLanes<V> * kLanes<V>;
-  const int64_t rest = size - body;
-  const V last = IfThenElse(FirstN(d, rest), load_first<V>(in + body, rest), splat<V>(-kInfinity));
+  const int64_t end = size - kLanes<V>;
+  const V last = LoadU(d, in + end);
 
   V largest = last;  // It may miss a NaN, which then reaches every result through the sum.
-  for (int64_t i = 0; i < body; i += kLanes<V>) largest = Max(largest, LoadU(d, in + i));
+  for (int64_t i = 0; i < end; i += kLanes<V>) largest = Max(largest, LoadU(d, in + i));
   largest = MaxOfLanes(d, largest);
 
   const V last_term = exponential(last - largest);
-  V sum = last_term;
-  for (int64_t i = 0; i < body; i += kLanes<V>) {
+  V sum = IfThenZeroElse(FirstN(d, round_up(size, kLanes<V>) - size), last_term);
+  for (int64_t i = 0; i < end; i += kLanes<V>) {
     const V shifted = LoadU(d, in + i) - largest;
     const V term = exponential(shifted);
     sum += term;
@@ -48,19 +49,56 @@ HWY_INLINE void softmax_row(const T* in, T* out, int64_t size, bool takes_log) {
 
   if (takes_log) {
     const V offset = splat<V>(std::log(GetLane(sum)));
-    for (int64_t i = 0; i < body; i += kLanes<V>) StoreU(LoadU(d, out + i) - offset, d, out + i);
-    store_first(last - largest - offset, out + body, rest);
+    for (int64_t i = 0; i < end; i += kLanes<V>) StoreU(LoadU(d, out + i) - offset, d, out + i);
+    StoreU(last - largest - offset, d, out + end);
   } else {
     const V scale = splat<V>(1 / GetLane(sum));
-    for (int64_t i = 0; i < body; i += kLanes<V>) StoreU(LoadU(d, out + i) * scale, d, out + i);
-    store_first(last_term * scale, out + body, rest);
+    for (int64_t i = 0; i < end; i += kLanes<V>) StoreU(LoadU(d, out + i) * scale, d, out + i);
+    StoreU(last_term * scale, d, out + end);
+  }
+}
+
+// No vector is longer.
+constexpr int64_t kShortRow = 16;
+constexpr int64_t kShortRowsAtOnce = 32;
+
+// Short rows would leave most lanes idle, so the exponentials of several are taken as one row.
+template <class T>
+void softmax_short_rows(const T* in, T* out, int64_t rows, int64_t size, bool takes_log) {
+  const int64_t count = rows * size;
+  for (int64_t at = 0; at < count; at += size) {
+    T largest = in[at];
+    for (int64_t i = at + 1; i < at + size; ++i) largest = std::max(largest, in[i]);
+    for (int64_t i = at; i < at + size; ++i) out[i] = in[i] - largest;
+  }
+  T terms[kShortRow * kShortRowsAtOnce];
+  const RowOperand shifted = {out, 1};
+  kRow<exponential<Vector<T>>>(&shifted, terms, count);
+  for (int64_t at = 0; at < count; at += size) {
+    T sum = terms[at];
+    for (int64_t i = at + 1; i < at + size; ++i) sum += terms[i];
+    if (takes_log) {
+      const T offset = std::log(sum);
+      for (int64_t i = at; i < at + size; ++i) out[i] -= offset;
+    } else {
+      const T scale = 1 / sum;
+      for (int64_t i = at; i < at + size; ++i) out[i] = terms[i] * scale;
+    }
   }
 }
 
 template <class T>
 void softmax_rows_of(const void* in, void* out, int64_t rows, int64_t size, bool takes_log) {
-  for (int64_t at = 0; at < rows * size; at += size) {
-    softmax_row(static_cast<const T*>(in) + at, static_cast<T*>(out) + at, size, takes_log);
+  static_assert(kLanes<Vector<T>> <= kShortRow);
+  const bool is_short = size < kLanes<Vector<T>>;
+  for (int64_t row = 0; row < rows; row += is_short ? kShortRowsAtOnce : 1) {
+    const T* from = static_cast<const T*>(in) + row * size;
+    T* to = static_cast<T*>(out) + row * size;
+    if (is_short) {
+      softmax_short_rows(from, to, std::min(kShortRowsAtOnce, rows - row), size, takes_log);
+    } else {
+      softmax_row(from, to, size, takes_log);
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// The ops of src/ops/array and src/ops/state.
+// The ops of src/ops/array.
 
 #include "gradients/cases.h"
 

@@ -16,6 +16,7 @@ void add_common_analytic_rows(const PlainRows& rows) {
   rows.add(kLog, [](T x) { return std::log(x); });
   rows.add(kSin, [](T x) { return std::sin(x); });
   rows.add(kCos, [](T x) { return std::cos(x); });
+  rows.add(kAtan, [](T x) { return std::atan(x); });
   rows.add(kTanh, [](T x) { return std::tanh(x); });
   rows.add(kXlogy, [](T x, T y) { return x == T(0) ? T(0) : x * std::log(y); });
 }
@@ -26,7 +27,6 @@ void add_rare_analytic_rows(const PlainRows& rows) {
   rows.add(kTan, [](T x) { return std::tan(x); });
   rows.add(kAsin, [](T x) { return std::asin(x); });
   rows.add(kAcos, [](T x) { return std::acos(x); });
-  rows.add(kAtan, [](T x) { return std::atan(x); });
   rows.add(kSinh, [](T x) { return std::sinh(x); });
   rows.add(kCosh, [](T x) { return std::cosh(x); });
   rows.add(kAsinh, [](T x) { return std::asinh(x); });

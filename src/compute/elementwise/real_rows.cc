@@ -12,7 +12,6 @@ using enum Elementwise;
 template <class T>
 void add_float_rows(const PlainRows& rows) {
   add_rare_analytic_rows<T>(rows);
-  rows.add(kAtan2, [](T y, T x) { return std::atan2(y, x); });
   rows.add(kNextAfter, [](T x, T y) { return std::nextafter(x, y); });
   rows.add(kXlog1py, [](T x, T y) { return x == 0 ? T(0) : x * std::log1p(y); });
   rows.add(kTruncateMod, [](T x, T y) { return std::fmod(x, y); });
@@ -32,6 +31,7 @@ double sigmoid(double x) {
 void add_double_rows(const PlainRows& rows) {
   add_common_analytic_rows<double>(rows);
   rows.add(kPow, [](double x, double y) { return std::pow(x, y); });
+  rows.add(kAtan2, [](double y, double x) { return std::atan2(y, x); });
   rows.add(kExpm1, [](double x) { return std::expm1(x); });
   rows.add(kLog1p, [](double x) { return std::log1p(x); });
   rows.add(kErf, [](double x) { return std::erf(x); });

@@ -10,6 +10,13 @@ HWY_BEFORE_NAMESPACE();
 namespace brook::compute::rows::HWY_NAMESPACE {
 namespace {
 
+template <class V, class M>
+HWY_INLINE Like<uint8_t, V> bools_of(M mask) {
+  using Bools = Like<uint8_t, V>;
+  const auto wide = bits_as<Vector<hwy::MakeUnsigned<TFromV<V>>>>(VecFromMask(DFromV<V>(), mask));
+  return And(TruncateTo(DFromV<Bools>(), wide), splat<Bools>(1));
+}
+
 // Each function is a row of both float32 and float64.
 template <class T>
 struct Arithmetic {
@@ -17,10 +24,7 @@ struct Arithmetic {
   using Bools = Like<uint8_t, V>;
 
   static HWY_INLINE V all(double value) { return splat<V>(static_cast<T>(value)); }
-  static HWY_INLINE Bools bools(Mask<DFromV<V>> mask) {
-    const auto wide = bits_as<Vector<hwy::MakeUnsigned<T>>>(VecFromMask(DFromV<V>(), mask));
-    return And(TruncateTo(DFromV<Bools>(), wide), splat<Bools>(1));
-  }
+  static HWY_INLINE Bools bools(Mask<DFromV<V>> mask) { return bools_of<V>(mask); }
 
   static HWY_INLINE V add(V x, V y) { return x + y; }
   static HWY_INLINE V sub(V x, V y) { return x - y; }
@@ -140,6 +144,44 @@ struct Arithmetic {
   }
 };
 
+// The commonest rows of int32 and int64, which replace the plain ones.
+template <class T>
+struct Integers {
+  using V = Vector<T>;
+  using Bits = Vector<hwy::MakeUnsigned<T>>;  // Wraps around, also where vectors are emulated.
+  using Bools = Like<uint8_t, V>;
+
+  static HWY_INLINE Bits add(Bits x, Bits y) { return x + y; }
+  static HWY_INLINE Bits sub(Bits x, Bits y) { return x - y; }
+  static HWY_INLINE Bits mul(Bits x, Bits y) { return x * y; }
+  static HWY_INLINE V larger(V x, V y) { return Max(x, y); }
+  static HWY_INLINE V smaller(V x, V y) { return Min(x, y); }
+  static HWY_INLINE Bools equal(V x, V y) { return bools_of<V>(x == y); }
+  static HWY_INLINE Bools not_equal(V x, V y) { return bools_of<V>(Not(x == y)); }
+  static HWY_INLINE Bools less(V x, V y) { return bools_of<V>(x < y); }
+  static HWY_INLINE Bools less_equal(V x, V y) { return bools_of<V>(Not(x > y)); }
+  static HWY_INLINE Bools greater(V x, V y) { return bools_of<V>(x > y); }
+  static HWY_INLINE Bools greater_equal(V x, V y) { return bools_of<V>(Not(x < y)); }
+
+  static void add_to(RowTable& table) {
+    using enum Elementwise;
+    static constexpr std::pair<Elementwise, RowFunction> kRows[] = {
+        {kAdd, kRow<add>},
+        {kSub, kRow<sub>},
+        {kMaximum, kRow<larger>},
+        {kMinimum, kRow<smaller>},
+        {kEqual, kRow<equal>},
+        {kNotEqual, kRow<not_equal>},
+        {kLess, kRow<less>},
+        {kLessEqual, kRow<less_equal>},
+        {kGreater, kRow<greater>},
+        {kGreaterEqual, kRow<greater_equal>}};
+    for (const auto& [function, row] : kRows) table.set(function, kDTypeOf<T>, row);
+    // Most processors cannot multiply vectors of int64.
+    if constexpr (sizeof(T) == 4) table.set(kMul, kDTypeOf<T>, kRow<mul>);
+  }
+};
+
 using Bytes = Vector<uint8_t>;
 using Floats = Vector<float>;
 using Ints = Vector<int32_t>;
@@ -156,6 +198,18 @@ HWY_INLINE Floats select(Like<uint8_t, Floats> condition, Floats x, Floats y) {
 }
 
 HWY_INLINE Floats from_int32(Ints x) { return ConvertTo(DFromV<Floats>(), x); }
+// Out of range, this gives the lowest int32, as the plain row does.
+HWY_INLINE Ints to_int32(Floats x) {
+  const auto fits = Abs(x) < splat<Floats>(0x1p31F);
+  return IfThenElse(RebindMask(DFromV<Ints>(), fits),
+                    ConvertTo(DFromV<Ints>(), IfThenElseZero(fits, x)), splat<Ints>(INT32_MIN));
+}
+HWY_INLINE Vector<double> to_float64(Like<float, Vector<double>> x) {
+  return PromoteTo(ScalableTag<double>(), x);
+}
+HWY_INLINE Floats from_int16(Like<int16_t, Floats> x) {
+  return from_int32(PromoteTo(DFromV<Ints>(), x));
+}
 HWY_INLINE Floats from_uint8(Like<uint8_t, Floats> x) {
   return from_int32(PromoteTo(DFromV<Ints>(), x));
 }
@@ -188,6 +242,9 @@ HWY_INLINE Halves to_float16(Floats x) {
 void add_casts(RowTable& table) {
   using enum DType;
   table.set_cast(kInt32, kFloat32, kRow<from_int32>);
+  table.set_cast(kFloat32, kInt32, kRow<to_int32>);
+  table.set_cast(kFloat32, kFloat64, kRow<to_float64>);
+  table.set_cast(kInt16, kFloat32, kRow<from_int16>);
   table.set_cast(kUInt8, kFloat32, kRow<from_uint8>);
   table.set_cast(kBool, kFloat32, kRow<from_uint8>);
   table.set_cast(kBFloat16, kFloat32, kRow<from_bfloat16>);
@@ -203,10 +260,13 @@ void add_casts(RowTable& table) {
 void add_arithmetic(RowTable& table) {
   Arithmetic<float>::add_to(table);
   Arithmetic<double>::add_to(table);
+  Integers<int32_t>::add_to(table);
+  Integers<int64_t>::add_to(table);
   table.set(Elementwise::kLogicalAnd, DType::kBool, kRow<logical_and>);
   table.set(Elementwise::kLogicalOr, DType::kBool, kRow<logical_or>);
   table.set(Elementwise::kLogicalNot, DType::kBool, kRow<logical_not>);
   table.set(Elementwise::kSelect, DType::kFloat32, kRow<select>);
+  table.set(Elementwise::kSelect, DType::kInt32, kRow<select>);  // It only moves bits.
   add_casts(table);
 }
 

@@ -157,6 +157,20 @@ HWY_INLINE Floats vector_erfc(Floats x) {
   return IfThenElse(x < all(0), all(2) - tail, IfThenElse(x == all(0), all(1), tail));
 }
 
+HWY_INLINE Floats vector_atan2(Floats y, Floats x) {
+  constexpr float kPi = std::numbers::pi_v<float>;
+  const auto is_steep = Abs(y) > Abs(x);
+  const Floats ratio = IfThenElse(is_steep, Abs(x), Abs(y)) / IfThenElse(is_steep, Abs(y), Abs(x));
+  // Two zeros, or two infinities, have no ratio.
+  const Floats t = IfThenElse(Abs(x) == Abs(y), IfThenZeroElse(x == all(0), all(1)), ratio);
+  const Floats square = t * t;
+  const Floats series = polynomial(square, -0.333331525F, 0.199937731F, -0.142110556F, 0.106660046F,
+                                   -0.0755221397F, 0.0432118587F, -0.0163679272F, 0.00292069186F);
+  Floats angle = MulAdd(t * square, series, t);
+  angle = IfThenElse(is_steep, all(kPi / 2) - angle, angle);
+  return CopySign(IfThenElse(CopySign(all(1), x) < all(0), all(kPi) - angle, angle), y);
+}
+
 // Beyond this, the products in `sine_after_quarters` are no longer exact.
 inline constexpr float kLargestAngle = 8192;
 

@@ -29,6 +29,7 @@ HWY_INLINE Floats xlogy(Floats x, Floats y) {
   return IfThenZeroElse(x == all(0), x * vector_log(y));
 }
 
+HWY_INLINE Floats arctangent(Floats x) { return vector_atan2(x, all(1)); }
 HWY_INLINE Floats square(Floats x) { return x * x; }
 HWY_INLINE Floats cube(Floats x) { return x * x * x; }
 
@@ -54,6 +55,8 @@ void add_math(RowTable& table) {
   table.set(kLog1p, kFloat, kRow<vector_log1p>);
   table.set(kSin, kFloat, kRow<vector_sinusoid<false>>);
   table.set(kCos, kFloat, kRow<vector_sinusoid<true>>);
+  table.set(kAtan, kFloat, kRow<arctangent>);
+  table.set(kAtan2, kFloat, kRow<vector_atan2>);
   table.set(kTanh, kFloat, kRow<vector_tanh>);
   table.set(kSigmoid, kFloat, kRow<vector_sigmoid>);
   table.set(kErf, kFloat, kRow<vector_erf>);

@@ -37,26 +37,38 @@ HWY_INLINE To bits_as(From v) {
   return BitCast(DFromV<To>(), v);
 }
 
-// The first `count` elements, and zeros after them. Touches no other memory.
+// The first `count` > 0 elements, and zeros after them. Touches no other memory.
 template <class V>
 HWY_INLINE V load_first(const TFromV<V>* from, int64_t count) {
   const DFromV<V> d;
 #if HWY_MEM_OPS_MIGHT_FAULT
-  HWY_ALIGN TFromV<V> lanes[kLanes<V>] = {};
-  std::memcpy(lanes, from, count * sizeof *from);
-  return Load(d, lanes);
+  // Loading a vector from a buffer that was written piece by piece would stall.
+  V v = Zero(d);
+  for (int64_t i = count; i > 0; --i) {
+    TFromV<V> element;
+    std::memcpy(&element, from + i - 1, sizeof element);
+    v = IfThenElse(FirstN(d, i), splat<V>(element), v);
+  }
+  return v;
 #else
   return MaskedLoad(FirstN(d, count), d, from);
 #endif
 }
 
+// Stores the first `count` lanes, which are not all of them.
 template <class V>
 HWY_INLINE void store_first(V v, TFromV<V>* to, int64_t count) {
   const DFromV<V> d;
 #if HWY_MEM_OPS_MIGHT_FAULT
   HWY_ALIGN TFromV<V> lanes[kLanes<V>];
   Store(v, d, lanes);
-  std::memcpy(to, lanes, count * sizeof *to);
+  int64_t done = 0;
+  HWY_UNROLL(6)
+  for (int64_t piece = kLanes<V> / 2; piece > 0; piece /= 2) {
+    if ((count & piece) == 0) continue;
+    std::memcpy(to + done, lanes + done, piece * sizeof *to);
+    done += piece;
+  }
 #else
   BlendedStore(v, FirstN(d, count), d, to);
 #endif
@@ -83,7 +95,12 @@ class Reader {
     data_ += step_;
     return v;
   }
-  HWY_INLINE V last(int64_t count) const { return load_first<V>(data_, count); }
+  // The vector that ends a row of `count` elements, or all of a row that is shorter than one.
+  HWY_INLINE V last(int64_t count) const {
+    if (step_ == 0) return LoadU(DFromV<V>(), data_);
+    if (count < kLanes<V>) return load_first<V>(data_, count);
+    return LoadU(DFromV<V>(), data_ + count - kLanes<V>);
+  }
 
  private:
   const T* data_;
@@ -107,13 +124,15 @@ struct VectorRow<kFunction, Result (*)(Args...)> {
     loop(out, count, Reader<Args>(operands[I], buffers[I])...);
   }
 
+  // The last vector may overlap the one before it. It is computed first, as `out` may be an operand.
   static HWY_INLINE void loop(TFromV<Result>* out, int64_t count, Reader<Args>... readers) {
-    for (; count >= kLanes<Result>; count -= kLanes<Result>, out += kLanes<Result>) {
+    const Result last = kFunction(readers.last(count)...);
+    if (count < kLanes<Result>) return store_first(last, out, count);
+    TFromV<Result>* const end = out + count - kLanes<Result>;
+    for (; out < end; out += kLanes<Result>) {
       StoreU(kFunction(readers.next()...), DFromV<Result>(), out);
     }
-    if constexpr (kLanes<Result> != 1) {
-      if (count > 0) store_first(kFunction(readers.last(count)...), out, count);
-    }
+    StoreU(last, DFromV<Result>(), end);
   }
 };
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "compute/cast.h"
-#include "compute/segments.h"
+#include "compute/rows.h"
 #include "ops/math/families.h"
 #include "ops/op.h"
 
@@ -21,13 +21,8 @@ Value writable_indices(const Value& x) {
 Value add_up(compute::Combine combine, const Value& bins, const Value& weights, DType dtype,
              int64_t size) {
   Value totals = Value::zeros(dtype, {size});
-  if (weights.defined()) {
-    compute::combine_rows(combine, weights, {.to = bins.elements<int64_t>()}, totals);
-  } else {
-    const Value first = Value::zeros(DType::kInt64, bins.shape());
-    compute::combine_rows(combine, Value::number(dtype, 1),
-                          {first.elements<int64_t>(), bins.elements<int64_t>()}, totals);
-  }
+  compute::scatter_rows(combine, totals, weights.defined() ? weights : Value::number(dtype, 1),
+                        bins.elements<int64_t>(), 1);
   return totals;
 }
 

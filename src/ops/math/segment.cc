@@ -30,15 +30,15 @@ Value reduce_segments(Combine combine, const Value& data, Ids ids, const Shape& 
   const Value start = widened(identity_of(combine, data.dtype()));
   Value out(start.dtype(), shape);
   fill_elements(out.dtype(), out.mutable_data(), start.data(), out.size());
-  compute::combine_rows(combine, widened(data), {.to = ids}, out);
+  combine_rows(combine, widened(data), {.to = ids}, out);
   return out;
 }
 
 // An empty segment gets 0, so each of the others starts from one of its own rows.
 Value sorted_extremes(Combine combine, const Value& data, Ids ids, const Shape& shape) {
   Value out = Value::zeros(data.dtype(), shape);
-  compute::combine_rows(Combine::kAssign, data, {.to = ids}, out);
-  compute::combine_rows(combine, data, {.to = ids}, out);
+  combine_rows(Combine::kAssign, data, {.to = ids}, out);
+  combine_rows(combine, data, {.to = ids}, out);
   return out;
 }
 
@@ -169,6 +169,10 @@ OpBuilder add_segment_op(OpRegistry& registry, const std::string& name, const Va
 }
 
 }  // namespace
+
+void combine_rows(Combine combine, const Value& from, RowPairs pairs, Value& to) {
+  compute::scatter_rows(combine, to, from, pairs.to, product(to.shape(), 1, to.rank()), pairs.from);
+}
 
 void require_ids_below(Ids ids, int64_t limit, std::string_view name) {
   for (size_t i = 0; i < ids.size(); ++i) {

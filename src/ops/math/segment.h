@@ -2,12 +2,20 @@
 
 // What the dense and the sparse segment reductions share.
 
-#include "compute/segments.h"
+#include "compute/rows.h"
 #include "ops/math/elementwise.h"
 
 namespace brook::ops::math {
 
 using Ids = std::span<const int64_t>;
+
+struct RowPairs {
+  Ids from;  // Empty for 0, 1, 2 and so on.
+  Ids to;    // A pair with a negative target is skipped.
+};
+
+// A scatter whose rows are what follows the first axis of `to`.
+void combine_rows(compute::Combine combine, const Value& from, RowPairs pairs, Value& to);
 
 // Throws unless every id is in [0, limit).
 void require_ids_below(Ids ids, int64_t limit, std::string_view name);

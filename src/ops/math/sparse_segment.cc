@@ -51,10 +51,10 @@ void forward_kernel(KernelContext& c) {
     std::vector<int64_t> places(members.ids().size());
     std::iota(places.begin(), places.end(), 0);
     Value chosen(data.dtype(), with_rows(std::ssize(places), data));
-    compute::combine_rows(Combine::kAssign, data, {members.indices(), places}, chosen);
-    compute::combine_rows(Combine::kAdd, widened(chosen), {.to = members.ids()}, sums);
+    combine_rows(Combine::kAssign, data, {members.indices(), places}, chosen);
+    combine_rows(Combine::kAdd, widened(chosen), {.to = members.ids()}, sums);
   } else {
-    compute::combine_rows(Combine::kAdd, data, {members.indices(), members.ids()}, sums);
+    combine_rows(Combine::kAdd, data, {members.indices(), members.ids()}, sums);
   }
   c.set_output(0, compute::cast(averaged(kAverage, sums, members.ids()), data.dtype()));
 }
@@ -91,7 +91,7 @@ void backward_kernel(KernelContext& c) {
   }
   const Value shares = averaged(kAverage, widened(grad), members.ids());
   Value sums = Value::zeros(shares.dtype(), with_rows(rows, grad));
-  compute::combine_rows(Combine::kAdd, shares, {members.ids(), targets}, sums);
+  combine_rows(Combine::kAdd, shares, {members.ids(), targets}, sums);
   c.set_output(0, compute::cast(sums, grad.dtype()));
 }
 

@@ -81,6 +81,7 @@ TEST(VectorMath, IsWithinAFewUnitsInTheLastPlace) {
       {kLog1p, ::log1p, 2},
       {kSin, ::sin, 2.5},
       {kCos, ::cos, 2.5},
+      {kAtan, ::atan, 2.5},
       {kTanh, ::tanh, 3},
       {kErf, ::erf, 6},
       {kErfc, ::erfc, 6},
@@ -103,6 +104,20 @@ TEST(VectorMath, IsWithinAFewUnitsInTheLastPlace) {
         ADD_FAILURE() << format("function {} of {} is {}, not {}", static_cast<int>(function),
                                 x.data<float>()[i], actual, exact(x.data<float>()[i]));
         break;
+      }
+    }
+  });
+}
+
+TEST(VectorMath, Atan2IsAccurateInEveryQuadrantAndAtItsEdges) {
+  const Value y = sample_floats();
+  for_each_instruction_set([&](const RowTable& table) {
+    for (const float x : {0.F, -0.F, -2.5F, 7.F, kInfinity, -kInfinity, kNaN}) {
+      const Value angles = run_row(table.find(kAtan2, y.dtype()), y.dtype(), {y, Value::scalar(x)});
+      for (int64_t i = 0; i < y.size(); ++i) {
+        const double exact = std::atan2(y.double_at(i), static_cast<double>(x));
+        if (error_in_ulps(angles.data<float>()[i], exact) <= 3) continue;
+        FAIL() << format("atan2({}, {}) is {}", y.double_at(i), x, angles.double_at(i));
       }
     }
   });
@@ -183,6 +198,18 @@ TEST(VectorRows, WriteExactlyTheirResultsAtEveryLength) {
   });
 }
 
+TEST(VectorRows, MayOverwriteAnOperand) {
+  for_each_instruction_set([&](const RowTable& table) {
+    for (int count = 1; count < 40; ++count) {
+      const Tensor x = range(count);
+      Value sum = value_of(x).clone();
+      const RowOperand operands[] = {{sum.data(), 1}, {sum.data(), 1}};
+      table.find(kAdd, x.dtype())(operands, sum.mutable_data(), count);
+      expect_close(to_tensor(sum), range(0, 2 * count, 2));
+    }
+  });
+}
+
 template <class From, class To>
 void check_cast(const RowTable& table, const Value& x, To (*convert)(From)) {
   const Value y = run_row(table.find_cast(kDTypeOf<From>, kDTypeOf<To>), kDTypeOf<To>, {x});
@@ -212,6 +239,7 @@ TEST(VectorCasts, MatchScalarConversions) {
     check_cast(
         table, floats.bitcast(DType::kInt32, floats.shape()),
         +[](int32_t x) { return static_cast<float>(x); });
+    check_cast(table, halves(DType::kInt16), +[](int16_t x) { return static_cast<float>(x); });
     check_cast(
         table, compute::cast(bits, DType::kUInt8),
         +[](uint8_t x) { return static_cast<float>(x); });
@@ -219,14 +247,16 @@ TEST(VectorCasts, MatchScalarConversions) {
 }
 
 TEST(VectorSoftmax, AgreesOnEveryInstructionSet) {
-  const Tensor logits =
-      concat({random_tensor(DType::kFloat32, {3, 18}), fill({3, 1}, -kInfinity)}, 1);
-  const Tensor expected = exp(logits) / reduce_sum(exp(logits), 1, {.keepdims = true});
-  for_each_instruction_set([&](const RowTable& /*table*/) {
-    Value out(logits.dtype(), logits.shape());
-    compute::softmax(value_of(logits), out);
-    expect_close(to_tensor(out), expected, 1e-7);
-  });
+  for (const int64_t classes : {2, 18}) {
+    const Tensor logits =
+        concat({random_tensor(DType::kFloat32, {35, classes}), fill({35, 1}, -kInfinity)}, 1);
+    const Tensor expected = exp(logits) / reduce_sum(exp(logits), 1, {.keepdims = true});
+    for_each_instruction_set([&](const RowTable& /*table*/) {
+      Value in_place = value_of(logits).clone();
+      compute::softmax(in_place, in_place);
+      expect_close(to_tensor(in_place), expected, 2e-7);
+    });
+  }
 }
 
 }  // namespace

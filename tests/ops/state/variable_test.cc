@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "brook/gradients.h"
+#include "brook/variable.h"
 #include "graph/apply.h"
 #include "graph/trace.h"
 #include "runtime/session.h"
@@ -91,6 +93,29 @@ TEST(ResourceVariables, LoseNoUpdateAmongThreads) {
     const std::jthread threads[] = {std::jthread(count), std::jthread(count), std::jthread(count)};
   }
   expect_close(read(handle), fill({100}, 600.F), 0);
+}
+
+TEST(ResourceVariables, GathersHaveTheGradientsOfGathersFromTensors) {
+  const Tensor value = random_tensor(DType::kFloat32, {3, 3});
+  const Variable table(value);
+  const Tensor indices = tensor({2, 0, 2}, {3, 1});
+  const auto check = [&](const char* name, int batch_dims, bool is_sparse,
+                         const std::function<Tensor()>& from_tensor) {
+    GradientTape tape({.persistent = true});
+    tape.watch(value);
+    Attrs attrs = {{"dtype", DType::kFloat32}};
+    if (batch_dims != 0) attrs.set("batch_dims", batch_dims);
+    const Tensor picked = op(name, {table.handle(), indices}, attrs);
+    const Gradient actual = tape.gradients({square(picked)}, {table})[0];
+    const Gradient expected = tape.gradients({square(from_tensor())}, {value})[0];
+    EXPECT_EQ(actual.is_sparse(), is_sparse);
+    EXPECT_EQ(expected.is_sparse(), is_sparse);
+    expect_close(actual.dense(), expected.dense());
+  };
+  check("ResourceGather", 0, true, [&] { return gather(value, indices); });
+  check("ResourceGather", 1, false,
+        [&] { return gather(value, indices, {.axis = 1, .batch_dims = 1}); });
+  check("ResourceGatherNd", 0, true, [&] { return gather_nd(value, indices); });
 }
 
 // Long enough for vectors, a tail and threads.
