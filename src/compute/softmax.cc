@@ -25,7 +25,8 @@ HWY_INLINE V exponential(V x) {
   }
 }
 
-// For a row of a vector or more. Its last vector stays in a register, and may overlap the one before.
+// For a row of a vector or more. Its last vector stays in a register, and may overlap the one
+// before.
 template <class T>
 HWY_INLINE void softmax_row(const T* in, T* out, int64_t size, bool takes_log) {
   using V = Vector<T>;

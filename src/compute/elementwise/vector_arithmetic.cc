@@ -166,16 +166,11 @@ struct Integers {
   static void add_to(RowTable& table) {
     using enum Elementwise;
     static constexpr std::pair<Elementwise, RowFunction> kRows[] = {
-        {kAdd, kRow<add>},
-        {kSub, kRow<sub>},
-        {kMaximum, kRow<larger>},
-        {kMinimum, kRow<smaller>},
-        {kEqual, kRow<equal>},
-        {kNotEqual, kRow<not_equal>},
-        {kLess, kRow<less>},
-        {kLessEqual, kRow<less_equal>},
-        {kGreater, kRow<greater>},
-        {kGreaterEqual, kRow<greater_equal>}};
+        {kAdd, kRow<add>},         {kSub, kRow<sub>},
+        {kMaximum, kRow<larger>},  {kMinimum, kRow<smaller>},
+        {kEqual, kRow<equal>},     {kNotEqual, kRow<not_equal>},
+        {kLess, kRow<less>},       {kLessEqual, kRow<less_equal>},
+        {kGreater, kRow<greater>}, {kGreaterEqual, kRow<greater_equal>}};
     for (const auto& [function, row] : kRows) table.set(function, kDTypeOf<T>, row);
     // Most processors cannot multiply vectors of int64.
     if constexpr (sizeof(T) == 4) table.set(kMul, kDTypeOf<T>, kRow<mul>);

@@ -124,7 +124,8 @@ struct VectorRow<kFunction, Result (*)(Args...)> {
     loop(out, count, Reader<Args>(operands[I], buffers[I])...);
   }
 
-  // The last vector may overlap the one before it. It is computed first, as `out` may be an operand.
+  // The last vector may overlap the one before it. It is computed first, as `out` may be an
+  // operand.
   static HWY_INLINE void loop(TFromV<Result>* out, int64_t count, Reader<Args>... readers) {
     const Result last = kFunction(readers.last(count)...);
     if (count < kLanes<Result>) return store_first(last, out, count);

@@ -1,8 +1,6 @@
 // The vector rows against the C library and plain C++, on each instruction set that the machine
 // runs.
 
-#include <hwy/targets.h>
-
 #include <bit>
 #include <cmath>
 
@@ -11,6 +9,7 @@
 #include "compute/softmax.h"
 #include "core/errors.h"
 #include "graph/apply.h"
+#include "support/instruction_sets.h"
 #include "support/testing.h"
 
 namespace brook::testing {
@@ -22,14 +21,9 @@ using compute::RowOperand;
 using compute::rows::RowTable;
 using enum Elementwise;
 
-void for_each_instruction_set(const std::function<void(const RowTable&)>& body) {
+void for_each_table(const std::function<void(const RowTable&)>& body) {
   compute::rows::row_table();  // The library's own table is to hold the best rows.
-  for (int64_t rest = hwy::SupportedTargets(); rest != 0; rest &= rest - 1) {
-    SCOPED_TRACE(hwy::TargetName(rest & -rest));
-    hwy::SetSupportedTargetsForTest(rest & -rest);
-    body(RowTable());
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  on_each_instruction_set([&] { body(RowTable()); });
 }
 
 Value run_row(RowFunction row, DType result, const std::vector<Value>& operands) {
@@ -95,7 +89,7 @@ TEST(VectorMath, IsWithinAFewUnitsInTheLastPlace) {
       {kRound, ::rint, 0},
   };
   const Value x = sample_floats();
-  for_each_instruction_set([&](const RowTable& table) {
+  for_each_table([&](const RowTable& table) {
     for (const auto& [function, exact, most_ulps] : cases) {
       const Value y = run_row(table.find(function, x.dtype()), x.dtype(), {x});
       for (int64_t i = 0; i < x.size(); ++i) {
@@ -111,7 +105,7 @@ TEST(VectorMath, IsWithinAFewUnitsInTheLastPlace) {
 
 TEST(VectorMath, Atan2IsAccurateInEveryQuadrantAndAtItsEdges) {
   const Value y = sample_floats();
-  for_each_instruction_set([&](const RowTable& table) {
+  for_each_table([&](const RowTable& table) {
     for (const float x : {0.F, -0.F, -2.5F, 7.F, kInfinity, -kInfinity, kNaN}) {
       const Value angles = run_row(table.find(kAtan2, y.dtype()), y.dtype(), {y, Value::scalar(x)});
       for (int64_t i = 0; i < y.size(); ++i) {
@@ -167,7 +161,7 @@ TEST(VectorArithmetic, IsExactAndKeepsSpecialValues) {
   const Value special =
       Value::copy_of(DType::kFloat32, {std::ssize(kSpecialValues)}, kSpecialValues);
   const Value whole = value_of(tensor({0, 1, -1, 5, -7, 300, -4000, 2, 3, 4, 6}));
-  for_each_instruction_set([&](const RowTable& table) {
+  for_each_table([&](const RowTable& table) {
     for (const Value& values : {special, compute::cast(special, DType::kFloat64), whole,
                                 compute::cast(whole, DType::kInt64)}) {
       check_arithmetic(table, values);
@@ -178,7 +172,7 @@ TEST(VectorArithmetic, IsExactAndKeepsSpecialValues) {
 // Under AddressSanitizer, this also shows that no row reads past its operands.
 TEST(VectorRows, WriteExactlyTheirResultsAtEveryLength) {
   const Value x = value_of(random_tensor(DType::kFloat32, {70}));
-  for_each_instruction_set([&](const RowTable& table) {
+  for_each_table([&](const RowTable& table) {
     for (const Elementwise function : {kTanh, kAdd, kLess}) {
       const RowFunction row = table.find(function, x.dtype());
       const DType result = compute::result_dtype(function, x.dtype());
@@ -199,7 +193,7 @@ TEST(VectorRows, WriteExactlyTheirResultsAtEveryLength) {
 }
 
 TEST(VectorRows, MayOverwriteAnOperand) {
-  for_each_instruction_set([&](const RowTable& table) {
+  for_each_table([&](const RowTable& table) {
     for (int count = 1; count < 40; ++count) {
       const Tensor x = range(count);
       Value sum = value_of(x).clone();
@@ -227,7 +221,7 @@ TEST(VectorCasts, MatchScalarConversions) {
   const auto halves = [&](DType dtype) {
     return compute::cast(bits, DType::kUInt16).bitcast(dtype, bits.shape());
   };
-  for_each_instruction_set([&](const RowTable& table) {
+  for_each_table([&](const RowTable& table) {
     check_cast(table, floats, +[](float x) { return Float16(x); });
     check_cast(table, floats, +[](float x) { return BFloat16(x); });
     check_cast(table, floats, +[](float x) { return static_cast<double>(x); });
@@ -251,7 +245,7 @@ TEST(VectorSoftmax, AgreesOnEveryInstructionSet) {
     const Tensor logits =
         concat({random_tensor(DType::kFloat32, {35, classes}), fill({35, 1}, -kInfinity)}, 1);
     const Tensor expected = exp(logits) / reduce_sum(exp(logits), 1, {.keepdims = true});
-    for_each_instruction_set([&](const RowTable& /*table*/) {
+    for_each_table([&](const RowTable& /*table*/) {
       Value in_place = value_of(logits).clone();
       compute::softmax(in_place, in_place);
       expect_close(to_tensor(in_place), expected, 2e-7);

@@ -1,9 +1,10 @@
 // The life of a variable: finding it by name, its first value, sharing and its end.
 
+#include "brook/variable.h"
+
 #include <thread>
 
 #include "brook/gradients.h"
-#include "brook/variable.h"
 #include "graph/apply.h"
 #include "graph/trace.h"
 #include "runtime/session.h"
