@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "autodiff/forward_trace.h"
 #include "core/errors.h"
 #include "core/print.h"
 #include "graph/shape_inference.h"
@@ -32,10 +33,19 @@ TensorType NodeStep::input_type(int i) const { return static_type(node_.input(i)
 TensorType NodeStep::output_type(int i) const { return static_type(node_.output(i)); }
 
 void NodeStep::extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_inputs) {
-  Step::extend(attrs, more_inputs);
+  std::vector<Output> inputs = node_.inputs();
+  {
+    ForwardTrace trace(node_.input(0), may_be_guarded());
+    trace.name_scope = node_.name() + '/';
+    for (const Tensor& input : more_inputs()) inputs.push_back(trace.resolve(input));
+  }
+  attrs.erase("_output_shapes");
+  node_.graph().rewrite(node_, std::move(inputs), std::move(attrs));
 }
 
-Gradients NodeStep::input_gradients() { return gradients_by(node_.def()); }
+Gradients NodeStep::input_gradients() {
+  return node_.op() == "RefIdentity" ? Gradients{raw_output_gradient(0)} : gradients_by(node_.def());
+}
 
 void NodeStep::add_to(Error& error) const {
   error.add_context(format("while differentiating {}", op()));

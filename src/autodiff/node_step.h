@@ -17,6 +17,7 @@ class NodeStep : public Step {
   // graph.
   NodeStep(Node& node, std::vector<TensorKey> input_keys);
 
+  Node& node() const { return node_; }
   const std::string& op() const override { return node_.op(); }
   const Attrs& attrs() const override { return node_.attrs(); }
   Tensor input(int i) const override { return to_tensor(node_.input(i)); }
@@ -26,6 +27,8 @@ class NodeStep : public Step {
   void extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_inputs) override;
 
  protected:
+  // Whether the node may be in a frame or a branch of TensorFlow 1.
+  virtual bool may_be_guarded() const { return false; }
   Gradients input_gradients() override;
   void add_to(Error& error) const override;
 

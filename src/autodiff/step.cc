@@ -52,13 +52,15 @@ TensorType gradient_type(const TensorType& type) {
   return type.contents.size() == 1 ? type.contents[0] : TensorType();
 }
 
-Tensor zero_gradient(const Tensor& tensor) {
+Tensor zero_gradient(const Tensor& tensor, DType dtype) {
   const TensorType type = type_of(tensor);
-  return zeros_for(type, gradient_type(type).dtype, [&] { return tensor; });
+  if (dtype == DType::kInvalid) dtype = gradient_type(type).dtype;
+  return zeros_for(type, dtype, [&] { return tensor; });
 }
 
 Gradients Step::differentiate(Request& request, std::vector<bool> needs,
                               Gradients output_gradients) {
+  ++num_visits_;
   request_ = &request;
   needs_ = std::move(needs);
   output_gradients_ = std::move(output_gradients);

@@ -18,6 +18,7 @@ struct Request {
   bool is_lenient = false;
   bool is_incomplete = false;
   bool was_source_read = false;
+  int depth = 0;  // Of the calls, loops and branches that the walk is in.
 };
 
 // Numbers, and handles, which may hold some. That of a faulty node's output is unknown, so it
@@ -39,7 +40,8 @@ class Step : public GradientContext {
   // Lets go of the forward values, once no walk will come this way again.
   virtual void release() {}
 
-  // These two, during `differentiate`.
+  // These three, during `differentiate`. The first visit counts as 1.
+  int num_visits() const { return num_visits_; }
   Request& request() const { return *request_; }
   const std::vector<bool>& needed_inputs() const { return needs_; }
   // Makes a call, loop or branch give more outputs, which `output` then returns: it takes on
@@ -71,6 +73,7 @@ class Step : public GradientContext {
   std::vector<TensorKey> output_keys_;
 
  private:
+  int num_visits_ = 0;
   Request* request_ = nullptr;
   std::vector<bool> needs_;
   Gradients output_gradients_;
@@ -80,7 +83,8 @@ class Step : public GradientContext {
 // value.
 TensorType gradient_type(const TensorType& type);
 
-// Zeros as the gradient of `tensor`, which may be a list or a variable's handle.
-Tensor zero_gradient(const Tensor& tensor);
+// Zeros as the gradient of `tensor`, which may be a list or a variable's handle. `dtype` is that of
+// the gradient, for a handle that may not know it.
+Tensor zero_gradient(const Tensor& tensor, DType dtype = DType::kInvalid);
 
 }  // namespace brook::autodiff

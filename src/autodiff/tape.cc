@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "autodiff/control_flow.h"
 #include "autodiff/eager_step.h"
 #include "autodiff/node_step.h"
 
@@ -69,9 +70,9 @@ void Tape::record(std::unique_ptr<Step> step) {
   steps_.push_back(std::move(step));
 }
 
-FunctionPtr Tape::prepare_call(const FunctionPtr& function, std::span<const Tensor> /*arguments*/,
-                               const std::vector<bool>& /*followed*/, int /*order*/) const {
-  return function;
+FunctionPtr Tape::prepare_call(const FunctionPtr& function, std::span<const Tensor> arguments,
+                               const std::vector<bool>& followed, int order) const {
+  return autodiff::prepare_call(function, arguments, followed, order);
 }
 
 Gradients Tape::gradients(Request& request, std::span<const Seed> seeds,

@@ -24,6 +24,13 @@ TensorType combined(TensorType declared, const TensorType& actual) {
   return declared;
 }
 
+// Shape rules alone do not recover what was declared or refined.
+void copy_types(Node& original, Node& copy) {
+  for (int i = 0; i < original.num_outputs(); ++i) {
+    refine_type(copy.output(i), combined(static_type(copy.output(i)), static_type(original.output(i))));
+  }
+}
+
 }  // namespace
 
 void NodeCopier::substitute(Output original, Output replacement) {
@@ -133,6 +140,7 @@ FunctionBody copy_body(const GraphFunction& function, std::span<const TensorType
   FunctionBody body{.graph = std::make_shared<Graph>(),
                     .result_names = original.result_names,
                     .attrs = original.attrs};
+  body.attrs.erase("_input_shapes");  // Parameters may be added.
   body.graph->set_producer_version(original.graph->producer_version());
   NodeCopier copier(*body.graph);
   for (size_t i = 0; i < original.parameters.size(); ++i) {
@@ -146,6 +154,7 @@ FunctionBody copy_body(const GraphFunction& function, std::span<const TensorType
     if (node->op() != kParameterOp) roots.push_back(node);
   }
   copier.copy(roots);
+  for (Node* node : roots) copy_types(*node, *copier.counterpart(node));
   body.results = copier.copy(original.results);
   for (const Node* node : original.control_results) {
     body.control_results.push_back(copier.counterpart(node));
