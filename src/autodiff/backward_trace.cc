@@ -48,9 +48,12 @@ Output merged_out(Output forward, const Condition& condition) {
   if (Node* found = find_helper(forward, "Merge")) return found->output(0);
   ForwardTrace trace(condition.predicate, true);
   trace.name_scope = forward.node->name() + '/';
-  const Tensor other = apply_op("Switch", {stand_in(forward.dtype()), to_tensor(condition.predicate)})[1 - condition.branch];
+  const Tensor other = apply_op(
+      "Switch", {stand_in(forward.dtype()), to_tensor(condition.predicate)})[1 - condition.branch];
   return trace
-      .add({.name = helper_name(forward, "Merge"), .op = "Merge", .inputs = {forward, output_of(other)}})
+      .add({.name = helper_name(forward, "Merge"),
+            .op = "Merge",
+            .inputs = {forward, output_of(other)}})
       .output(0);
 }
 
@@ -69,7 +72,8 @@ Tensor BackwardTrace::add_seed(const TensorType& type) {
 }
 
 Output BackwardTrace::resolve(const Tensor& tensor) {
-  return tensor.impl().graph.get() == &forward_ ? import(output_of(tensor)) : Trace::resolve(tensor);
+  return tensor.impl().graph.get() == &forward_ ? import(output_of(tensor))
+                                                : Trace::resolve(tensor);
 }
 
 Node& BackwardTrace::add(NodeSpec spec) {
@@ -110,12 +114,13 @@ bool BackwardTrace::is_invariant(Output forward, int depth) {
   // A ref may be assigned to between iterations.
   if (loop_invariants_.contains(forward)) return !forward.is_ref();
   Node& node = *forward.node;
-  if (const auto found = is_invariant_.find(&node); found != is_invariant_.end()) return found->second;
-  const bool result = depth < kDeepestInvariant && node.fault() == nullptr &&
-                      node.def().is_pure() && node.def().has_kernel() && liveness_.of(node).empty() &&
-                      std::ranges::all_of(node.inputs(), [&](const Output& input) {
-                        return is_invariant(input, depth + 1);
-                      });
+  if (const auto found = is_invariant_.find(&node); found != is_invariant_.end())
+    return found->second;
+  const bool result =
+      depth < kDeepestInvariant && node.fault() == nullptr && node.def().is_pure() &&
+      node.def().has_kernel() && liveness_.of(node).empty() &&
+      std::ranges::all_of(
+          node.inputs(), [&](const Output& input) { return is_invariant(input, depth + 1); });
   return is_invariant_[&node] = result;
 }
 

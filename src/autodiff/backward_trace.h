@@ -15,7 +15,8 @@ namespace brook::autodiff {
 // Builds the backward pass of a function or of a loop's body. A forward tensor that the gradient
 // reads becomes a parameter, a *residual*, which the forward pass must then keep. To keep little:
 //   - constants are copied, and what depends on a loop's invariants alone is computed again;
-//   - a tensor's shape, or a list's length, is kept instead of the tensor if that is all that is read;
+//   - a tensor's shape, or a list's length, is kept instead of the tensor if that is all that is
+//   read;
 //   - what only unused gradients read is dropped at the end.
 // A residual is never dead: a stand-in takes its place on the other side of a Switch.
 class BackwardTrace : public Trace {
@@ -43,7 +44,7 @@ class BackwardTrace : public Trace {
   Graph& forward_;
   Liveness liveness_;
   FunctionBody seeds_;
-  FunctionBody kept_;               // The same graph, with a parameter for each of `residuals_`.
+  FunctionBody kept_;  // The same graph, with a parameter for each of `residuals_`.
   std::vector<Output> residuals_;
   std::unordered_set<Output, OutputHash> loop_invariants_;
   std::unordered_map<const Node*, bool> is_invariant_;

@@ -62,13 +62,15 @@ std::vector<Layout> common_layouts(std::span<const FunctionPullback> branches) {
 void append_as(const Layout& layout, const Gradient& gradient, const Step& step, int input,
                std::vector<Tensor>& results) {
   if (layout.form == Form::kDense) {
-    results.push_back(gradient.is_none() ? step.input_zeros(input, layout.dtype) : gradient.dense());
+    results.push_back(gradient.is_none() ? step.input_zeros(input, layout.dtype)
+                                         : gradient.dense());
   } else if (layout.form == Form::kSparse) {
     const Tensor shape = step.input_shape(input);
     const IndexedSlices slices =
-        gradient.is_none() ? IndexedSlices{zeros(concat({{0}, subscript(shape, {{1, {}}})}, 0), layout.dtype),
-                                           zeros({0}, DType::kInt64), shape}
-                           : gradient.slices();
+        gradient.is_none()
+            ? IndexedSlices{zeros(concat({{0}, subscript(shape, {{1, {}}})}, 0), layout.dtype),
+                            zeros({0}, DType::kInt64), shape}
+            : gradient.slices();
     results.insert(results.end(), {slices.values, cast(slices.indices, DType::kInt64), shape});
   }
 }
@@ -76,15 +78,17 @@ void append_as(const Layout& layout, const Gradient& gradient, const Step& step,
 }  // namespace
 
 Gradients branch_gradients(Step& step) {
-  const std::vector<bool> needs(step.needed_inputs().begin() + kFirstArgument, step.needed_inputs().end());
+  const std::vector<bool> needs(step.needed_inputs().begin() + kFirstArgument,
+                                step.needed_inputs().end());
   if (std::ranges::find(needs, true) == needs.end()) return {};
   std::vector<FunctionPtr> functions = branches_of(step);
   std::vector<FunctionBody> bodies;
-  for (const FunctionPtr& function : functions) bodies.push_back(body_for(*function, step, kFirstArgument));
+  for (const FunctionPtr& function : functions)
+    bodies.push_back(body_for(*function, step, kFirstArgument));
   std::vector<FunctionPullback> pullbacks;
   for (size_t i = 0; i < bodies.size(); ++i) {
-    pullbacks.push_back(
-        pull_back_function(step.request(), functions[i]->name(), bodies[i], arrived_dtypes(step), needs));
+    pullbacks.push_back(pull_back_function(step.request(), functions[i]->name(), bodies[i],
+                                           arrived_dtypes(step), needs));
     for (FunctionBody& other : bodies) pad_results(other, bodies[i]);
   }
   if (std::ssize(bodies[0].results) > step.num_outputs()) {
@@ -104,7 +108,8 @@ Gradients branch_gradients(Step& step) {
           branch.pullback.layouts);
       std::vector<Tensor> results;
       for (size_t i = 0; i < own.size(); ++i) {
-        append_as(whole.pullback.layouts[i], own[i], step, kFirstArgument + whole.sources[i], results);
+        append_as(whole.pullback.layouts[i], own[i], step, kFirstArgument + whole.sources[i],
+                  results);
       }
       return results;
     }));

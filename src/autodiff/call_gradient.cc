@@ -1,5 +1,5 @@
-// The gradient of a call is a call. In a graph, it is made when it is asked for. An eager call cannot
-// be given more outputs afterwards, so it is prepared beforehand, for all results at once.
+// The gradient of a call is a call. In a graph, it is made when it is asked for. An eager call
+// cannot be given more outputs afterwards, so it is prepared beforehand, for all results at once.
 
 #include <algorithm>
 #include <utility>
@@ -21,8 +21,8 @@ struct Prepared {
 };
 
 const Prepared& prepared_for(const GraphFunction& function, Prepared if_new = {}) {
-  return *std::static_pointer_cast<Prepared>(function.derived(
-      "pullbacks", [&] { return std::make_shared<Prepared>(std::move(if_new)); }));
+  return *std::static_pointer_cast<Prepared>(
+      function.derived("pullbacks", [&] { return std::make_shared<Prepared>(std::move(if_new)); }));
 }
 
 std::vector<DType> seeds_for_all(const FunctionBody& body) {
@@ -87,7 +87,8 @@ Gradients call_pullback(const FunctionPullback& pullback, const Step& step) {
 
 FunctionPtr prepare_call(const FunctionPtr& function, std::span<const Tensor> arguments,
                          const std::vector<bool>& followed, int order) {
-  if (arguments.size() != function->body().parameters.size()) return function;  // The call will say so.
+  if (arguments.size() != function->body().parameters.size())
+    return function;  // The call will say so.
   std::string key = "prepared " + std::to_string(order) + ' ';
   for (const bool is_followed : followed) key += is_followed ? '1' : '0';
   return *std::static_pointer_cast<FunctionPtr>(function->derived(key, [&] {

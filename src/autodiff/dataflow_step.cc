@@ -41,7 +41,8 @@ Gradients DataflowStep::merge_gradients() const {
   return gradients;
 }
 
-// An input that was used in a branch without passing through its Switch gets zeros on the other side.
+// An input that was used in a branch without passing through its Switch gets zeros on the other
+// side.
 Gradient DataflowStep::revived(int i, Gradient gradient) const {
   const Guard own = liveness_->of(node_.input(i));
   const Guard guard = liveness_->of(node_);
@@ -50,7 +51,8 @@ Gradient DataflowStep::revived(int i, Gradient gradient) const {
     const Tensor dense = gradient.dense();
     const Tensor zeros = input_zeros(i, dense.dtype());
     const Tensor predicate = to_tensor(condition->predicate);
-    gradient = condition->branch == 1 ? either(predicate, zeros, dense) : either(predicate, dense, zeros);
+    gradient =
+        condition->branch == 1 ? either(predicate, zeros, dense) : either(predicate, dense, zeros);
   }
   return gradient;
 }

@@ -7,7 +7,8 @@
 
 namespace brook::autodiff {
 
-// A node of a graph that has Switch nodes. The gradient of a tensor is alive whenever the tensor is.
+// A node of a graph that has Switch nodes. The gradient of a tensor is alive whenever the tensor
+// is.
 class DataflowStep final : public NodeStep {
  public:
   DataflowStep(Node& node, int num_outputs, std::shared_ptr<Liveness> liveness);

@@ -73,6 +73,13 @@ void EagerStep::extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_inpu
   attrs_ = std::move(attrs);
 }
 
+// What `extend` adds serves one walk only.
+Gradients EagerStep::input_gradients() {
+  if (def_.has_kernel()) return gradients_by(def_);
+  EagerStep scratch = *this;
+  return scratch.gradients_by(def_);
+}
+
 void EagerStep::add_to(Error& error) const {
   error.add_context(format("while differentiating {}", op()));
 }

@@ -25,7 +25,7 @@ class EagerStep : public Step {
   void extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_inputs) override;
 
  protected:
-  Gradients input_gradients() override { return gradients_by(def_); }
+  Gradients input_gradients() override;
   void add_to(Error& error) const override;
 
  private:

@@ -38,7 +38,8 @@ FrameStep::FrameStep(Node& exit)
     parameters.push_back((is_constant ? variable.enter : variable.merge)->output(0));
     results.push_back(is_constant ? parameters.back() : next_value(*variable.merge));
     input_keys_.push_back(differentiable_key(variable.enter->input(0)));
-    output_keys_.push_back(variable.exit != nullptr ? differentiable_key(variable.exit->output(0)) : TensorKey());
+    output_keys_.push_back(variable.exit != nullptr ? differentiable_key(variable.exit->output(0))
+                                                    : TensorKey());
   }
 }
 
@@ -90,7 +91,8 @@ Tensor FrameStep::input(int i) const { return to_tensor(variables_[i].enter->inp
 Node& FrameStep::gate_of(Variable& variable) const {
   if (variable.gate == nullptr) {
     const Output value = variable.merge->output(0);
-    variable.gate = &ForwardTrace(value, false).add({.op = "Switch", .inputs = {value, condition_}});
+    variable.gate =
+        &ForwardTrace(value, false).add({.op = "Switch", .inputs = {value, condition_}});
   }
   return *variable.gate;
 }
@@ -110,7 +112,8 @@ TensorType FrameStep::input_type(int i) const { return type_of(input(i)); }
 TensorType FrameStep::output_type(int i) const {
   const Variable& variable = variables_[i];
   if (variable.merge == nullptr) return input_type(i);
-  TensorType type = static_type((variable.exit != nullptr ? variable.exit : variable.merge)->output(0));
+  TensorType type =
+      static_type((variable.exit != nullptr ? variable.exit : variable.merge)->output(0));
   if (type.dtype == DType::kResource) type.contents = input_type(i).contents;
   return type;
 }
@@ -122,15 +125,18 @@ void FrameStep::add_histories(std::span<const Output> tensors) {
     {
       ForwardTrace outside(enter_.input(0), true);
       outside.name_scope = enter_.name() + "/history/";
-      variable.enter = &outside.add({.op = "Enter",
-                                     .inputs = {output_of(first_history(tensor))},
-                                     .attrs = enter_.attrs().only({"frame_name", "parallel_iterations"})});
-      variable.merge = &outside.add({.op = "Merge", .inputs = {variable.enter->output(0), Output()}});
+      variable.enter =
+          &outside.add({.op = "Enter",
+                        .inputs = {output_of(first_history(tensor))},
+                        .attrs = enter_.attrs().only({"frame_name", "parallel_iterations"})});
+      variable.merge =
+          &outside.add({.op = "Merge", .inputs = {variable.enter->output(0), Output()}});
     }
     const Output current = gate_of(variable).output(1);
     ForwardTrace inside(current, true);
     const Output next = output_of(next_history(to_tensor(current), tensor));
-    graph.set_input(*variable.merge, 1, inside.add({.op = "NextIteration", .inputs = {next}}).output(0));
+    graph.set_input(*variable.merge, 1,
+                    inside.add({.op = "NextIteration", .inputs = {next}}).output(0));
     variables_.push_back(variable);
     output(static_cast<int>(variables_.size()) - 1);
   }

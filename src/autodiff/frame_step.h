@@ -7,8 +7,8 @@
 
 namespace brook::autodiff {
 
-// A whole loop of TensorFlow 1. Its inputs are those of its Enter nodes, and its outputs are its Exits.
-// Histories join the frame as new variables, so no node that exists is changed.
+// A whole loop of TensorFlow 1. Its inputs are those of its Enter nodes, and its outputs are its
+// Exits. Histories join the frame as new variables, so no node that exists is changed.
 class FrameStep final : public Step, private Loop {
  public:
   // The frame that `exit` leaves. Throws kUnimplemented unless it has the form of a `while_loop`.

@@ -17,7 +17,8 @@ FunctionPullback::Place place_of(Output residual, FunctionBody& forward) {
   if (parameter != forward.parameters.end()) {
     return {true, static_cast<int>(parameter - forward.parameters.begin())};
   }
-  const auto index = std::ranges::find(forward.results, residual, passed_on_by) - forward.results.begin();
+  const auto index =
+      std::ranges::find(forward.results, residual, passed_on_by) - forward.results.begin();
   if (index == std::ssize(forward.results)) forward.results.push_back(residual);
   return {false, static_cast<int>(index)};
 }
@@ -43,8 +44,9 @@ Gradients FunctionPullback::gradients(const Step& step, int first,
   return all;
 }
 
-FunctionPullback pull_back_function(Request& request, const std::string& name, FunctionBody& forward,
-                                    std::vector<DType> seeds, const std::vector<bool>& needs) {
+FunctionPullback pull_back_function(Request& request, const std::string& name,
+                                    FunctionBody& forward, std::vector<DType> seeds,
+                                    const std::vector<bool>& needs) {
   FunctionPullback made = {.seeds = std::move(seeds)};
   std::vector<Target> targets;
   std::vector<Output> outputs;
@@ -60,7 +62,8 @@ FunctionPullback pull_back_function(Request& request, const std::string& name, F
   }
   std::vector<Output> residuals;
   try {
-    made.pullback = pull_back(request, name, steps_before(outputs), targets, sources, {}, residuals);
+    made.pullback =
+        pull_back(request, name, steps_before(outputs), targets, sources, {}, residuals);
   } catch (Error& error) {
     error.add_context(format("in function '{}'", name));
     throw;

@@ -28,10 +28,11 @@ struct FunctionPullback {
   Gradients gradients(const Step& step, int first, std::span<const Tensor> results) const;
 };
 
-// Adds to the results of `forward` the residuals that it does not give yet. `needs` has an entry for
-// each parameter.
-FunctionPullback pull_back_function(Request& request, const std::string& name, FunctionBody& forward,
-                                    std::vector<DType> seeds, const std::vector<bool>& needs);
+// Adds to the results of `forward` the residuals that it does not give yet. `needs` has an entry
+// for each parameter.
+FunctionPullback pull_back_function(Request& request, const std::string& name,
+                                    FunctionBody& forward, std::vector<DType> seeds,
+                                    const std::vector<bool>& needs);
 
 // A copy of `function` that knows the types of the inputs of `step`, from input `first` on. Throws
 // unless they and its outputs fit the function.

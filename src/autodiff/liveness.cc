@@ -17,8 +17,8 @@ void add_to(Guard& guard, const Guard& more) {
   }
 }
 
-// The node whose inputs decide whether `node` runs. An Exit is alive if its loop was entered; inside
-// a frame, guards start afresh.
+// The node whose inputs decide whether `node` runs. An Exit is alive if its loop was entered;
+// inside a frame, guards start afresh.
 const Node* deciding_node(const Node& node) {
   if (is_op(node, "Exit")) return enter_of(merge_of(node));
   return is_op(node, "Enter") || is_loop_merge(node) ? nullptr : &node;
@@ -64,8 +64,8 @@ Node& merge_of(const Node& exit) {
 Output passed_on_by(Output output) {
   while (true) {
     const Node& node = *output.node;
-    const bool is_identity =
-        is_op(node, "Identity") && node.fault() == nullptr && output.is_ref() == node.input(0).is_ref();
+    const bool is_identity = is_op(node, "Identity") && node.fault() == nullptr &&
+                             output.is_ref() == node.input(0).is_ref();
     if (!is_identity && !(is_loop_switch(node) && output.index == 1)) return output;
     output = node.input(0);
   }

@@ -33,9 +33,9 @@ Tensor joined(const Tensor& list, const Tensor& element_shape, DType dtype) {
             {{"element_dtype", dtype}});
 }
 
-// The variables of the backward loop are: the iterations left; the gradient of each carried variable;
-// the history of each residual that changes; and for each invariant, the sum of its gradients so
-// far, or if they are sparse, a list of their values and one of their indices.
+// The variables of the backward loop are: the iterations left; the gradient of each carried
+// variable; the history of each residual that changes; and for each invariant, the sum of its
+// gradients so far, or if they are sparse, a list of their values and one of their indices.
 class LoopGradient {
  public:
   LoopGradient(Step& step, Loop& loop)
@@ -110,7 +110,8 @@ class LoopGradient {
       sources.push_back({loop_.parameters[i], dtypes_[i]});
     }
     for (const int i : summed_) sources.push_back({loop_.parameters[i]});
-    pullback_ = pull_back(step_.request(), loop_.name, steps_, targets, sources, invariants_, residuals_);
+    pullback_ =
+        pull_back(step_.request(), loop_.name, steps_, targets, sources, invariants_, residuals_);
   }
 
   // Whether variable `i` is the history of `tensor`, or for a null one, counts the iterations.
@@ -120,7 +121,8 @@ class LoopGradient {
     if (tensor.node != nullptr) {
       return next.op() == "TensorListPushBack" && passed_on_by(next.input(1)) == tensor;
     }
-    if ((next.op() != "AddV2" && next.op() != "Add") || step_.input_dtype(i) != DType::kInt32) return false;
+    if ((next.op() != "AddV2" && next.op() != "Add") || step_.input_dtype(i) != DType::kInt32)
+      return false;
     const std::optional<Value> increment = constant_value(next.input(1));
     return step_.static_input_shape(i).rank() == 0 && increment && increment->rank() == 0 &&
            increment->int_at(0) == 1;
@@ -153,14 +155,16 @@ class LoopGradient {
     const auto add = [&](const Tensor& value, const TensorType& like) {
       types_.push_back({initial.emplace_back(value).dtype(), like.shape, like.contents});
     };
-    for (const int i : carried_) add(step_.output_gradient(i), gradient_type(static_type(loop_.parameters[i])));
+    for (const int i : carried_)
+      add(step_.output_gradient(i), gradient_type(static_type(loop_.parameters[i])));
     for (const Holder& holder : holders_) {
       if (holder.is_history) add(step_.output(holder.variable), {DType::kVariant, {}});
     }
     for (size_t k = 0; k < summed_.size(); ++k) {
       const Layout& layout = sum_layout(k);
       if (layout.form == Form::kDense) {
-        add(step_.input_zeros(summed_[k], layout.dtype), gradient_type(step_.input_type(summed_[k])));
+        add(step_.input_zeros(summed_[k], layout.dtype),
+            gradient_type(step_.input_type(summed_[k])));
       } else if (layout.form == Form::kSparse) {
         add(empty_list(layout.dtype), {DType::kVariant, {}});
         add(empty_list(DType::kInt64), {DType::kVariant, {}});
@@ -177,13 +181,15 @@ class LoopGradient {
         arguments.push_back(step_.input(holder.variable));
         continue;
       }
-      const Tensors popped = apply_op("TensorListPopBack", {*next, element_shape_tensor(holder.type.shape)},
-                                      {{"element_dtype", holder.type.dtype}});
+      const Tensors popped =
+          apply_op("TensorListPopBack", {*next, element_shape_tensor(holder.type.shape)},
+                   {{"element_dtype", holder.type.dtype}});
       refine_type(output_of(popped[1]), holder.type);
       *next++ = popped[0];
       arguments.push_back(popped[1]);
     }
-    const Gradients gradients = gradients_in(inline_call(*pullback_.function, arguments), pullback_.layouts);
+    const Gradients gradients =
+        gradients_in(inline_call(*pullback_.function, arguments), pullback_.layouts);
     variables[0] = variables[0] - 1;
     for (size_t k = 0; k < carried_.size(); ++k) variables[1 + k] = gradients[k].dense();
     for (const Gradient& gradient : std::span(gradients).subspan(carried_.size())) {
@@ -202,8 +208,10 @@ class LoopGradient {
   }
 
   Tensors run_backward(const Tensors& initial) const {
-    TracedBody condition = trace_body(types_, [](const Tensors& values) { return Tensors{values[0] > 0}; });
-    TracedBody body = trace_body(types_, [&](const Tensors& values) { return backward_iteration(values); });
+    TracedBody condition =
+        trace_body(types_, [](const Tensors& values) { return Tensors{values[0] > 0}; });
+    TracedBody body =
+        trace_body(types_, [&](const Tensors& values) { return backward_iteration(values); });
     return apply_while(loop_.name + "_gradient", std::move(condition), std::move(body), initial);
   }
 
@@ -251,12 +259,14 @@ class LoopGradient {
 }  // namespace
 
 Tensor first_history(Output tensor) {
-  return tensor.node != nullptr ? empty_list(tensor.dtype())
-                                : op("Const", {}, {{"dtype", DType::kInt32}, {"value", brook::tensor(0)}});
+  return tensor.node != nullptr
+             ? empty_list(tensor.dtype())
+             : op("Const", {}, {{"dtype", DType::kInt32}, {"value", brook::tensor(0)}});
 }
 
 Tensor next_history(const Tensor& history, Output tensor) {
-  return tensor.node != nullptr ? op("TensorListPushBack", {history, to_tensor(tensor)}) : history + 1;
+  return tensor.node != nullptr ? op("TensorListPushBack", {history, to_tensor(tensor)})
+                                : history + 1;
 }
 
 Gradients loop_gradients(Step& step, Loop& loop) { return LoopGradient(step, loop).run(); }

@@ -1,8 +1,8 @@
 #pragma once
 
-// The gradient of a loop, in either of its forms, is a While that runs the backward pass of the body
-// once for each forward iteration. The forward loop pushes each residual onto a list of its own, and
-// the backward loop pops it, so n iterations take O(n) time and memory.
+// The gradient of a loop, in either of its forms, is a While that runs the backward pass of the
+// body once for each forward iteration. The forward loop pushes each residual onto a list of its
+// own, and the backward loop pops it, so n iterations take O(n) time and memory.
 
 #include <span>
 #include <string>
@@ -20,8 +20,8 @@ class Loop {
   std::vector<Output> parameters;
   std::vector<Output> results;
 
-  // Appends a variable to the step for each entry: a list of that tensor's values in all iterations,
-  // or for a null one, a counter.
+  // Appends a variable to the step for each entry: a list of that tensor's values in all
+  // iterations, or for a null one, a counter.
   virtual void add_histories(std::span<const Output> tensors) = 0;
 
  protected:

@@ -44,7 +44,8 @@ void NodeStep::extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_input
 }
 
 Gradients NodeStep::input_gradients() {
-  return node_.op() == "RefIdentity" ? Gradients{raw_output_gradient(0)} : gradients_by(node_.def());
+  return node_.op() == "RefIdentity" ? Gradients{raw_output_gradient(0)}
+                                     : gradients_by(node_.def());
 }
 
 void NodeStep::add_to(Error& error) const {

@@ -32,7 +32,8 @@ class Nesting {
 
 Layout spread(const Gradient& gradient, std::vector<Tensor>& results) {
   if (gradient.is_none()) return {};
-  if (!gradient.is_sparse()) return {Layout::Form::kDense, results.emplace_back(gradient.dense()).dtype()};
+  if (!gradient.is_sparse())
+    return {Layout::Form::kDense, results.emplace_back(gradient.dense()).dtype()};
   const IndexedSlices& slices = gradient.slices();
   results.insert(results.end(), {slices.values, slices.indices, slices.dense_shape});
   return {Layout::Form::kSparse, slices.values.dtype()};

@@ -10,7 +10,8 @@
 
 namespace brook::autodiff {
 
-// How a gradient is spread over results: none, one dense tensor, or values, indices and dense shape.
+// How a gradient is spread over results: none, one dense tensor, or values, indices and dense
+// shape.
 struct Layout {
   enum class Form { kNone, kDense, kSparse };
   Form form = Form::kNone;

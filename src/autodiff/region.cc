@@ -59,12 +59,14 @@ class RegionFinder {
   void enter(Output output) {
     if (output.node == nullptr) throw invalid_argument("the graph has an input that is not set");
     Node& node = *output.node;
-    if (node.fault() != nullptr) outputs_read_[&node] = std::max(outputs_read_[&node], output.index + 1);
+    if (node.fault() != nullptr)
+      outputs_read_[&node] = std::max(outputs_read_[&node], output.index + 1);
     if (!seen_.insert(&node).second) return;
     if (is_op(node, "Exit")) return enter_frame(node);
     if (is_op(node, "Enter") || is_op(node, "NextIteration") || is_loop_merge(node)) {
       Error error = unimplemented(
-          "a gradient cannot start inside a loop and lead out of it; differentiate what its Exit gives");
+          "a gradient cannot start inside a loop and lead out of it; differentiate what its Exit "
+          "gives");
       node.add_to(error);
       throw error;
     }

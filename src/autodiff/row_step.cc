@@ -33,7 +33,8 @@ class RowStep final : public NodeStep {
 
 }  // namespace
 
-KeySet read_rows_sparsely(std::vector<std::unique_ptr<Step>>& steps, std::span<const Output> tensors) {
+KeySet read_rows_sparsely(std::vector<std::unique_ptr<Step>>& steps,
+                          std::span<const Output> tensors) {
   KeySet found;
   if (tensors.empty()) return found;
   Liveness liveness(tensors[0].node->graph());

@@ -27,7 +27,8 @@ TensorType combined(TensorType declared, const TensorType& actual) {
 // Shape rules alone do not recover what was declared or refined.
 void copy_types(Node& original, Node& copy) {
   for (int i = 0; i < original.num_outputs(); ++i) {
-    refine_type(copy.output(i), combined(static_type(copy.output(i)), static_type(original.output(i))));
+    refine_type(copy.output(i),
+                combined(static_type(copy.output(i)), static_type(original.output(i))));
   }
 }
 
