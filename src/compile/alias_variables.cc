@@ -36,7 +36,7 @@ class Aliases {
     }
     for (Op* op : root.ops) visit(*op);
     for (Edge& result : root.results) {
-      const Edge variable = facts_[result.op->id].variable;
+      const Edge variable = variable_of(result);
       if (variable.op == nullptr) continue;
       Op& read = unit_.add(Kind::kIdentity, 1, result.op->origin, {variable});
       result = root.ops.emplace_back(&read)->output();
@@ -47,8 +47,16 @@ class Aliases {
   struct Facts {
     bool may_change = false;
     bool follows_update = false;
-    Edge variable;  // If the op is an alias: the read of what it stands for.
+    bool is_snapshot = false;
+    bool carries_ref = false;  // It was given a snapshot, and now passes on the variable instead.
   };
+
+  // The read of the variable that `edge` stands for; null if it is an ordinary value.
+  Edge variable_of(const Edge& edge) const {
+    const Facts& facts = facts_[edge.op->id];
+    if (facts.carries_ref) return {edge.op, edge.index, true};
+    return facts.is_snapshot ? edge.op->inputs[0] : Edge();
+  }
 
   void visit(Op& op) {
     Facts& facts = facts_[op.id];
@@ -57,17 +65,18 @@ class Aliases {
         std::ranges::any_of(op.inputs, follows) || std::ranges::any_of(op.guards, follows);
     facts.follows_update =
         is_late || (op.kind == Kind::kKernel && std::ranges::any_of(op.inputs, passes_ref));
-    if (is_snapshot(op) && facts_[op.inputs[0].op->id].may_change) facts.variable = op.inputs[0];
+    facts.is_snapshot = is_snapshot(op) && facts_[op.inputs[0].op->id].may_change;
 
-    // In a loop, an earlier iteration may have updated the variable.
-    const bool enters_loop = op.kind == Kind::kEnter && op.attrs["is_constant"].as_bool();
+    // The update may come later in the branch, or in an earlier iteration of the loop.
+    const bool leads_inside =
+        op.kind == Kind::kSwitch || (op.kind == Kind::kEnter && op.attrs["is_constant"].as_bool());
     for (Edge& input : op.inputs) {
-      const Edge variable = facts_[input.op->id].variable;
+      const Edge variable = variable_of(input);
       if (variable.op == nullptr) continue;
-      if (enters_loop) {
+      if (leads_inside && &input == op.inputs.begin()) {
         input = {variable.op, variable.index};
-        facts.variable = {&op, 0, true};
-      } else if (is_late || input.op->kind == Kind::kEnter) {
+        facts.carries_ref = true;
+      } else if (is_late || facts_[input.op->id].carries_ref) {
         input = variable;
         op.is_pure = false;
       }

@@ -1,5 +1,6 @@
 #include "runtime/run.h"
 
+#include <ctime>
 #include <utility>
 
 #include "compile/compile.h"
@@ -21,6 +22,18 @@ EagerState& eager() {
   return *state;
 }
 
+// Read before every step of a run that has a deadline, so it is the cheap clock where there is one.
+// That is behind by at most a tick of a few milliseconds.
+std::chrono::nanoseconds now(bool may_lag) {
+  clockid_t clock = CLOCK_MONOTONIC;
+#ifdef CLOCK_MONOTONIC_COARSE
+  if (may_lag) clock = CLOCK_MONOTONIC_COARSE;
+#endif
+  timespec time = {};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 }  // namespace
 
 Run::Run(Resources& resources, const SessionOptions& options, const RunLimits& limits,
@@ -31,7 +44,7 @@ Run::Run(Resources& resources, const SessionOptions& options, const RunLimits& l
       cancel_(limits.cancel),
       timeout_(limits.timeout.count() > 0 ? limits.timeout : options.timeout),
       has_limits_(cancel_ != nullptr || timeout_.count() > 0) {
-  if (timeout_.count() > 0) start_ = std::chrono::steady_clock::now();
+  if (timeout_.count() > 0) start_ = now(false);
 }
 
 Run::Run() : Run(eager().resources, eager().options, {}, eager().closing) {}
@@ -42,7 +55,7 @@ void Run::check_cancelled() {
     throw cancelled("the run was cancelled");
   }
   if (timeout_.count() <= 0) return;
-  const auto elapsed = std::chrono::steady_clock::now() - start_;
+  const auto elapsed = now(true) - start_;
   if (std::chrono::duration_cast<std::chrono::milliseconds>(elapsed) >= timeout_) {
     throw deadline_exceeded("the run took longer than its limit of {} ms", timeout_.count());
   }

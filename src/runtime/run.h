@@ -32,7 +32,7 @@ class Run final : public RunContext {
   const std::atomic<bool>& closing_;
   const std::atomic<bool>* cancel_;
   std::chrono::milliseconds timeout_;
-  std::chrono::steady_clock::time_point start_;
+  std::chrono::nanoseconds start_{0};
   bool has_limits_;
 };
 

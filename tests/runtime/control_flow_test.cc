@@ -119,6 +119,16 @@ TEST_F(ControlFlow, AVariablesSnapshotShowsUpdatesOnlyToLaterUsers) {
   expect_close(stack(results), tensor({-2, -4, 4}));
 }
 
+TEST_F(ControlFlow, ABranchSeesItsOwnUpdatesOfARefVariable) {
+  const Output v = ref_variable();
+  const Output yes = g.constant(tensor(true));
+  const Output snapshot = sibling(g.add("Switch", {g.add("Identity", {v}), yes}), 1);
+  const Output update = g.add("AssignAdd", {sibling(g.add("RefSwitch", {v, yes}), 1), live});
+  Session session(g.graph);
+  run(session, {g.add("Assign", {v, two})});
+  expect_close(run(session, {g.add("Neg", {snapshot}, {}, {update})})[0], tensor(-4));
+}
+
 TEST_F(ControlFlow, ALoopSeesItsOwnUpdatesOfARefVariable) {
   const Output v = ref_variable();
   const auto square = [](TestGraph& f, const Outputs& in) {

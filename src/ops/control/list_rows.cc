@@ -176,16 +176,12 @@ PartialShape without_first_axis(const PartialShape& element) {
   return element.slice(1);
 }
 
-// An element that is not set is as long as the element shape says, or else as `leading_dims` says,
-// or else as all the others.
-int64_t blank_length(const KernelContext& c, int64_t i, int64_t declared, int64_t common) {
-  if (declared != kUnknown) return declared;
+// An element that is not set is as long as `leading_dims` says, or else as all the others are.
+int64_t blank_length(const KernelContext& c, int64_t i, int64_t usual) {
   if (c.num_inputs() > 2 && i < c.input(2).size()) return c.input(2).data<int64_t>()[i];
-  if (common != kUnknown) return common;
+  if (usual != kUnknown) return usual;
   throw invalid_argument(
-      "element {} is not set, and neither element_shape nor leading_dims gives "
-      "its length",
-      i);
+      "element {} is not set, and neither element_shape nor leading_dims gives its length", i);
 }
 
 void concat_kernel(KernelContext& c) {
@@ -206,9 +202,9 @@ void concat_kernel(KernelContext& c) {
     common = common.value_or(lengths[i]) == lengths[i] ? lengths[i] : kUnknown;
   }
   const Shape& known = require_known(rest);
+  const int64_t usual = blank.dim(0) != kUnknown ? blank.dim(0) : common.value_or(kUnknown);
   for (int64_t i = 0; i < list.size(); ++i) {
-    if (list.find(i) != nullptr) continue;
-    lengths[i] = blank_length(c, i, blank.dim(0), common.value_or(kUnknown));
+    if (list.find(i) == nullptr) lengths[i] = blank_length(c, i, usual);
   }
   c.set_output(0,
                concat_rows(list.dtype(), lengths, known, [&](int64_t i) { return list.find(i); }));

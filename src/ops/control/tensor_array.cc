@@ -47,6 +47,10 @@ void TensorArray::check_index(int64_t index, std::string_view verb) const {
 
 Value TensorArray::read(int64_t index) {
   const auto lock = lock_open();
+  // As in TensorFlow, a gradient is zero past the end too.
+  if (is_gradient_ && index >= elements_.size() && options_.element_shape.is_fully_known()) {
+    return Value::zeros(options_.dtype, options_.element_shape.dims());
+  }
   check_index(index, "read");
   Element* element = elements_.find(index);
   if (element == nullptr) {

@@ -91,6 +91,12 @@ TEST(TensorArrayGrad, T6AddsWritesUpAndReadsTheUnwrittenAsZeros) {
   expect_close(term, tensor({1.F, 2.F}));
 }
 
+TEST(TensorArrayGrad, T6ReadsZerosPastItsEndWithoutGrowing) {
+  const Array gradient = Array(1, {{"element_shape", Shape{2}}}).grad();
+  expect_close(gradient.read(3), zeros({2}));
+  expect_close(gradient.size(), tensor(1));
+}
+
 TEST(TensorArrayGrad, T6NothingOutlivesTheRun) {
   const TestGraph g;
   const Trace trace(g.graph);

@@ -81,6 +81,7 @@ TEST(TensorList, ScattersGathersSplitsAndConcatenates) {
       run_op_all("TensorListConcatV2", {parts, -1, {1, 2, 1}}, of_floats());
   expect_close(joined[0], tensor({1.F, 2.F, 3.F, 0.F}));
   expect_close(joined[1], tensor<int64_t>({1, 2, 1}));
+  expect_close(op("TensorListConcatV2", {reserve(2, {1}), {1}, {3}}, of_floats()), zeros({3 + 1}));
   expect_close(run_op("TensorListConcat", {from(ones({2, 3}))}, of_floats()), ones({6}));
 }
 
