@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "compute/elementwise/vector_math-inl.h"
+#include "compute/elementwise/vector_math64-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace brook::compute::rows::HWY_NAMESPACE {
@@ -21,7 +22,7 @@ HWY_INLINE V exponential(V x) {
   if constexpr (std::is_same_v<V, Floats>) {
     return vector_exp(x);
   } else {
-    return each_lane<V>(::exp, x);
+    return wide::vector_exp(x);
   }
 }
 

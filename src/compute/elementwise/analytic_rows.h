@@ -12,12 +12,9 @@ namespace brook::compute::rows {
 template <class T>
 void add_common_analytic_rows(const PlainRows& rows) {
   using enum Elementwise;
-  rows.add(kExp, [](T x) { return std::exp(x); });
-  rows.add(kLog, [](T x) { return std::log(x); });
   rows.add(kSin, [](T x) { return std::sin(x); });
   rows.add(kCos, [](T x) { return std::cos(x); });
   rows.add(kAtan, [](T x) { return std::atan(x); });
-  rows.add(kTanh, [](T x) { return std::tanh(x); });
   rows.add(kXlogy, [](T x, T y) { return x == T(0) ? T(0) : x * std::log(y); });
 }
 

@@ -60,6 +60,9 @@ template <class T, class R = typename T::value_type>
 void add_function_rows(const PlainRows& rows) {
   add_common_analytic_rows<T>(rows);
   add_rare_analytic_rows<T>(rows);
+  rows.add(kExp, [](T x) { return std::exp(x); });
+  rows.add(kLog, [](T x) { return std::log(x); });
+  rows.add(kTanh, [](T x) { return std::tanh(x); });
   rows.add(kSqrt, [](T x) { return std::sqrt(x); });
   rows.add(kRsqrt, [](T x) { return R(1) / std::sqrt(x); });
   rows.add(kPow, [](T x, T y) { return y == T(0) ? T(1) : std::pow(x, y); });

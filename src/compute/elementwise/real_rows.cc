@@ -36,7 +36,6 @@ void add_double_rows(const PlainRows& rows) {
   rows.add(kLog1p, [](double x) { return std::log1p(x); });
   rows.add(kErf, [](double x) { return std::erf(x); });
   rows.add(kErfc, [](double x) { return std::erfc(x); });
-  rows.add(kSigmoid, [](double x) { return sigmoid(x); });
   rows.add(kElu, [](double x) { return x < 0 ? std::expm1(x) : x; });
   rows.add(kSelu,
            [](double x) { return x < 0 ? kSeluScaleTimesAlpha * std::expm1(x) : kSeluScale * x; });

@@ -28,15 +28,6 @@ inline constexpr float kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High
 
 HWY_INLINE Floats all(float value) { return splat<Floats>(value); }
 
-template <class... Rest>
-HWY_INLINE Floats polynomial(Floats x, float first, Rest... rest) {
-  if constexpr (sizeof...(rest) == 0) {
-    return all(first);
-  } else {
-    return MulAdd(polynomial(x, rest...), x, all(first));
-  }
-}
-
 struct Rounded {
   Floats as_float;
   Ints as_int;
@@ -193,12 +184,11 @@ HWY_INLINE Floats sine_after_quarters(Floats x, int quarters) {
 }
 
 // Applies a function of the C library to each lane.
-template <class V>
-HWY_NOINLINE V each_lane(TFromV<V> (*function)(TFromV<V>), V x) {
-  HWY_ALIGN TFromV<V> lanes[kLanes<V>];
-  Store(x, DFromV<V>(), lanes);
-  for (TFromV<V>& lane : lanes) lane = function(lane);
-  return Load(DFromV<V>(), lanes);
+inline HWY_NOINLINE Floats each_lane(float (*function)(float), Floats x) {
+  HWY_ALIGN float lanes[kLanes<Floats>];
+  Store(x, DFromV<Floats>(), lanes);
+  for (float& lane : lanes) lane = function(lane);
+  return Load(DFromV<Floats>(), lanes);
 }
 
 template <bool kIsCosine>
@@ -206,7 +196,7 @@ HWY_INLINE Floats vector_sinusoid(Floats x) {
   const auto is_large = Abs(x) > all(kLargestAngle);
   const Floats y = sine_after_quarters(x, kIsCosine ? 1 : 0);
   if (HWY_LIKELY(AllFalse(DFromV<Floats>(), is_large))) return y;
-  return IfThenElse(is_large, each_lane<Floats>(kIsCosine ? ::cosf : ::sinf, x), y);
+  return IfThenElse(is_large, each_lane(kIsCosine ? ::cosf : ::sinf, x), y);
 }
 
 }  // namespace brook::compute::rows::HWY_NAMESPACE

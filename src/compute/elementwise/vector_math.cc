@@ -1,10 +1,11 @@
-// Vector rows of the elementary functions and the smooth activations, for float32.
+// Vector rows of the elementary functions and the smooth activations.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/elementwise/vector_math.cc"
 #include <hwy/foreach_target.h>
 
 #include "compute/elementwise/vector_math-inl.h"
+#include "compute/elementwise/vector_math64-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace brook::compute::rows::HWY_NAMESPACE {
@@ -67,6 +68,11 @@ void add_math(RowTable& table) {
   table.set(kSoftplusGrad, kFloat, kRow<softplus_grad>);
   table.set(kXlogy, kFloat, kRow<xlogy>);
   table.set(kPow, kFloat, pow_row);
+
+  table.set(kExp, DType::kFloat64, kRow<wide::vector_exp>);
+  table.set(kLog, DType::kFloat64, kRow<wide::vector_log>);
+  table.set(kTanh, DType::kFloat64, kRow<wide::vector_tanh>);
+  table.set(kSigmoid, DType::kFloat64, kRow<wide::vector_sigmoid>);
 }
 
 }  // namespace brook::compute::rows::HWY_NAMESPACE

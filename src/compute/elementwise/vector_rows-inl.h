@@ -140,6 +140,16 @@ struct VectorRow<kFunction, Result (*)(Args...)> {
 template <auto kFunction>
 inline constexpr RowFunction kRow = VectorRow<kFunction>::run;
 
+// The coefficients start with that of the lowest degree.
+template <class V, class... Rest>
+HWY_INLINE V polynomial(V x, TFromV<V> first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return splat<V>(first);
+  } else {
+    return MulAdd(polynomial(x, rest...), x, splat<V>(first));
+  }
+}
+
 // Unlike Highway's, these give NaN if either operand is NaN.
 template <class V>
 HWY_INLINE V maximum(V x, V y) {

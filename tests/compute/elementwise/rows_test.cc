@@ -52,55 +52,81 @@ Value sample_floats() {
   return value_of(tensor(all));
 }
 
-// In units of the last place of a float32. Infinite for a special value or a sign that is wrong.
-double error_in_ulps(float actual, double exact) {
-  const auto rounded = static_cast<float>(exact);
+// The same, with all their digits in use.
+Value sample_doubles() {
+  std::vector<double> all(std::begin(kSpecialValues), std::end(kSpecialValues));
+  for (uint64_t i = 0; i < 8000; ++i) all.push_back(std::bit_cast<double>(i * 0x9e3779b97f4a7c15));
+  for (int i = -3000; i < 3000; ++i) all.push_back(i * std::abs(i) * 8.4e-5);
+  all.push_back(3e-320);
+  return value_of(tensor(all));
+}
+
+// In units of the last place of `T`. Infinite for a special value or a sign that is wrong.
+template <class T>
+double error_in_ulps(T actual, long double exact) {
+  using Limits = std::numeric_limits<T>;
+  const auto rounded = static_cast<T>(exact);
   if (std::isnan(rounded) || std::isnan(actual)) {
     return std::isnan(rounded) == std::isnan(actual) ? 0 : kInfinity;
   }
   if (std::signbit(rounded) != std::signbit(actual)) return kInfinity;
   if (rounded == actual) return 0;
-  return std::abs(actual - exact) / std::ldexp(1, std::max(std::ilogb(exact), -126) - 23);
+  if (std::isinf(rounded)) return kInfinity;
+  const int exponent = std::max(std::ilogb(exact), Limits::min_exponent - 1);
+  return static_cast<double>(std::abs(actual - exact) /
+                             std::ldexp(1.L, exponent + 1 - Limits::digits));
 }
 
-TEST(VectorMath, IsWithinAFewUnitsInTheLastPlace) {
-  const struct {
-    Elementwise function;
-    double (*exact)(double);
-    double most_ulps;
-  } cases[] = {
-      {kExp, ::exp, 1.5},
-      {kExpm1, ::expm1, 3},
-      {kLog, ::log, 1.5},
-      {kLog1p, ::log1p, 2},
-      {kSin, ::sin, 2.5},
-      {kCos, ::cos, 2.5},
-      {kAtan, ::atan, 2.5},
-      {kTanh, ::tanh, 3},
-      {kErf, ::erf, 6},
-      {kErfc, ::erfc, 6},
-      {kSigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }, 3},
-      {kElu, [](double x) { return x < 0 ? std::expm1(x) : x; }, 3},
-      {kSoftplus, [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }, 3},
-      {kSqrt, ::sqrt, 0.5},
-      {kRsqrt, [](double x) { return 1 / std::sqrt(x); }, 1.5},
-      {kFloor, ::floor, 0},
-      {kCeil, ::ceil, 0},
-      {kRound, ::rint, 0},
-  };
-  const Value x = sample_floats();
+// `Wide` holds more digits than `T`.
+template <class T, class Wide>
+void check_accuracy(const Value& x, Elementwise function, Wide (*exact)(Wide), double most_ulps) {
   for_each_table([&](const RowTable& table) {
-    for (const auto& [function, exact, most_ulps] : cases) {
-      const Value y = run_row(table.find(function, x.dtype()), x.dtype(), {x});
-      for (int64_t i = 0; i < x.size(); ++i) {
-        const float actual = y.data<float>()[i];
-        if (error_in_ulps(actual, exact(x.data<float>()[i])) <= most_ulps) continue;
-        ADD_FAILURE() << format("function {} of {} is {}, not {}", static_cast<int>(function),
-                                x.data<float>()[i], actual, exact(x.data<float>()[i]));
-        break;
-      }
+    const Value y = run_row(table.find(function, x.dtype()), x.dtype(), {x});
+    for (int64_t i = 0; i < x.size(); ++i) {
+      const double error = error_in_ulps(y.data<T>()[i], exact(x.data<T>()[i]));
+      if (error <= most_ulps) continue;
+      FAIL() << format("function {} of {} is {}, off by {} units", static_cast<int>(function),
+                       x.data<T>()[i], y.data<T>()[i], error);
     }
   });
+}
+
+template <class T>
+T logistic(T x) {
+  return 1 / (1 + std::exp(-x));
+}
+
+TEST(VectorMath, Float32IsWithinAFewUnitsInTheLastPlace) {
+  const Value x = sample_floats();
+  const auto check = [&](Elementwise function, double (*exact)(double), double most_ulps) {
+    check_accuracy<float>(x, function, exact, most_ulps);
+  };
+  check(kExp, ::exp, 1.5);
+  check(kExpm1, ::expm1, 3);
+  check(kLog, ::log, 1.5);
+  check(kLog1p, ::log1p, 2);
+  check(kSin, ::sin, 2.5);
+  check(kCos, ::cos, 2.5);
+  check(kAtan, ::atan, 2.5);
+  check(kTanh, ::tanh, 3);
+  check(kErf, ::erf, 6);
+  check(kErfc, ::erfc, 6);
+  check(kSigmoid, logistic, 3);
+  check(kElu, [](double v) { return v < 0 ? std::expm1(v) : v; }, 3);
+  check(kSoftplus, [](double v) { return v > 40 ? v : std::log1p(std::exp(v)); }, 3);
+  check(kSqrt, ::sqrt, 0.5);
+  check(kRsqrt, [](double v) { return 1 / std::sqrt(v); }, 1.5);
+  check(kFloor, ::floor, 0);
+  check(kCeil, ::ceil, 0);
+  check(kRound, ::rint, 0);
+}
+
+TEST(VectorMath, Float64IsWithinAFewUnitsInTheLastPlace) {
+  const Value x = sample_doubles();
+  check_accuracy<double>(x, kExp, ::expl, 1.5);
+  check_accuracy<double>(x, kLog, ::logl, 1.5);
+  check_accuracy<double>(x, kTanh, ::tanhl, 3);
+  check_accuracy<double>(x, kSigmoid, logistic<long double>, 3);
 }
 
 TEST(VectorMath, Atan2IsAccurateInEveryQuadrantAndAtItsEdges) {

@@ -163,6 +163,11 @@ TEST(Layout, HasNoRankLimit) {
   expect_close(slice(tile(x, where(axes > 8, 2, once)), once * 0, once * 2), x);
 }
 
+TEST(Layout, ReshapeAloneHasTensorFlowsRankLimit) {
+  EXPECT_EQ(expand_dims(reshape(tensor(1), Shape(253, 1)), 0).rank(), 254);
+  expect_error(StatusCode::kInvalidArgument, "253", [] { reshape(tensor(1), Shape(254, 1)); });
+}
+
 TEST(Layout, SizesThatOverflowAreErrors) {
   const Tensor x = tensor({1.F, 2.F});
   const Tensor huge = tensor<int64_t>({std::numeric_limits<int64_t>::max()});

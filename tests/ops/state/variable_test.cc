@@ -8,6 +8,7 @@
 #include "graph/apply.h"
 #include "graph/trace.h"
 #include "runtime/session.h"
+#include "support/instruction_sets.h"
 #include "support/testing.h"
 
 namespace brook::testing {
@@ -125,16 +126,18 @@ TEST(Optimizers, ALargeAdamStepFollowsTheFormula) {
     return random_tensor(DType::kFloat32, {50'003}, {.seed = seed, .low = 0.1});
   };
   const Tensor g = random(4);
-  const Tensor handles[] = {new_variable(random(1)), new_variable(random(2)),
-                            new_variable(random(3))};
-  run_op("ResourceApplyAdam",
-         {handles[0], handles[1], handles[2], 0.5, 0.75, 0.1, 0.9, 0.99, 1e-3, g});
-  const Tensor m = 0.9 * random(2) + 0.1 * g;
-  const Tensor v = 0.99 * random(3) + 0.01 * g * g;
-  const double rate = 0.1 * std::sqrt(1 - 0.75) / (1 - 0.5);
-  expect_close(read(handles[0]), random(1) - rate * m / (sqrt(v) + 1e-3));
-  expect_close(read(handles[1]), m);
-  expect_close(read(handles[2]), v);
+  on_each_instruction_set([&] {
+    const Tensor handles[] = {new_variable(random(1)), new_variable(random(2)),
+                              new_variable(random(3))};
+    run_op("ResourceApplyAdam",
+           {handles[0], handles[1], handles[2], 0.5, 0.75, 0.1, 0.9, 0.99, 1e-3, g});
+    const Tensor m = 0.9 * random(2) + 0.1 * g;
+    const Tensor v = 0.99 * random(3) + 0.01 * g * g;
+    const double rate = 0.1 * std::sqrt(1 - 0.75) / (1 - 0.5);
+    expect_close(read(handles[0]), random(1) - rate * m / (sqrt(v) + 1e-3));
+    expect_close(read(handles[1]), m);
+    expect_close(read(handles[2]), v);
+  });
 }
 
 class RefVariables : public ::testing::Test {
