@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "compute/einsum/binding.h"
+#include "compute/einsum/layout.h"
 #include "compute/einsum/search.h"
 
 namespace brook::compute {
 namespace {
 
 constexpr double kGuessedSize = 32;  // Stands in for a size that is not known.
-constexpr double kLongRun = 64;      // Adjacent results past this many are no faster to write.
 
 // An ellipsis is kept whole, as one more label, so that the steps broadcast as the einsum does.
 class Scheduler {
@@ -36,13 +36,10 @@ class Scheduler {
     list_steps(search_order(Network(terms_, output_, sizes_)));
     find_labels();
     terms_.back() = output_;
-    for (int step = static_cast<int>(steps_.size()) - 1; step >= 0; --step) {
-      const int left = steps_[step].operands[0];
-      const int right = steps_[step].operands[1];
-      const Term& result = terms_[operand_count_ + step];
-      lay_out(left, right, result, right < operand_count_);
-      lay_out(right, left, result, true);
-      const Term operands[] = {with_ellipsis(terms_[left]), with_ellipsis(terms_[right])};
+    lay_out();
+    for (int step = 0; step < std::ssize(steps_); ++step) {
+      const auto& [left, right, result] = terms_of(step);
+      const Term operands[] = {with_ellipsis(left), with_ellipsis(right)};
       steps_[step].equation = equation_.spell(operands, with_ellipsis(result));
     }
     return std::move(steps_);
@@ -93,58 +90,28 @@ class Scheduler {
     }
   }
 
-  // In the step that makes `tensor`: 0 for a batch label, else 1 or 2 for the operand that has it.
-  int origin(int tensor, int label) const {
-    const ScheduledStep& step = steps_[tensor - operand_count_];
-    const bool in_left = has_label(terms_[step.operands[0]], label);
-    const bool in_right = has_label(terms_[step.operands[1]], label);
-    return in_left && in_right ? 0 : in_left ? 1 : 2;
+  StepTerms terms_of(int step) const {
+    const ScheduledStep& own = steps_[step];
+    return {terms_[own.operands[0]], terms_[own.operands[1]], terms_[operand_count_ + step]};
   }
 
-  // How many adjacent elements the step that makes `tensor` could write as one row of a product.
-  double inner_run(int tensor, const Term& layout) const {
-    const int side = layout.empty() ? 0 : origin(tensor, layout.back());
-    double run = 1;
-    for (int i = layout.size() - 1; i >= 0 && side != 0 && origin(tensor, layout[i]) == side; --i) {
-      run *= sizes_[layout[i]];
+  // First each result follows its operands. Then, from the output back, each is weighed against
+  // what the next step would like.
+  void lay_out() {
+    const Layouts layouts(sizes_);
+    const int last = static_cast<int>(steps_.size()) - 1;
+    for (int step = 0; step < last; ++step) {
+      terms_[operand_count_ + step] = layouts.natural(terms_of(step));
     }
-    return std::min(run, kLongRun);
-  }
-
-  // Lays out an intermediate as a batch of matrices for the step that multiplies it by `partner`.
-  // Each group follows the order that it has in that step's other tensors, so that its axes merge.
-  void lay_out(int tensor, int partner, const Term& result, bool is_partner_fixed) {
-    if (tensor < operand_count_) return;
-    const Term& own = terms_[tensor];
-    const Term& other = terms_[partner];
-    Term batch;
-    Term free;
-    Term summed;
-    for (const int label : result) {
-      Term& group = has_label(other, label) ? batch : free;
-      if (has_label(own, label) && !has_label(group, label)) group.push_back(label);
-    }
-    for (const int label : other) {
-      if (has_label(own, label) && !has_label(result, label) && !has_label(summed, label)) {
-        summed.push_back(label);
+    for (int step = last; step >= 0; --step) {
+      for (const int side : {0, 1}) {
+        const int tensor = steps_[step].operands[side];
+        if (tensor < operand_count_) continue;
+        const Term& partner = terms_[steps_[step].operands[1 - side]];
+        terms_[tensor] = layouts.best(terms_of(tensor - operand_count_),
+                                      {terms_[tensor], partner, terms_of(step).result});
       }
     }
-    if (has_label(own, ellipsis_) && !has_label(result, ellipsis_) &&
-        !has_label(other, ellipsis_)) {
-      batch.push_back(ellipsis_);
-    }
-    if (!is_partner_fixed) {
-      std::ranges::stable_sort(summed, {}, [&](int label) { return origin(tensor, label); });
-    }
-    Term free_last = batch;
-    free_last.append(summed);
-    free_last.append(free);
-    Term summed_last = batch;
-    summed_last.append(free);
-    summed_last.append(summed);
-    const double lead = inner_run(tensor, free_last) - inner_run(tensor, summed_last);
-    const bool feeds_rows = !result.empty() && has_label(free, result.back());
-    terms_[tensor] = lead > 0 || (lead == 0 && feeds_rows) ? free_last : summed_last;
   }
 
   const Equation& equation_;
