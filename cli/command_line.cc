@@ -11,7 +11,20 @@ constexpr const char* kExamples = R"(Examples:
   brook show my_model                     what it takes, gives and needs
   brook run my_model x=in.npy 'y=[[1,2]]' run it once
   brook bench my_model --threads 1        load time, latency and memory
+  brook einsum ij,jk a.npy b.npy -o c.npy any einsum of NumPy files
   brook run --help                        more on one command)";
+
+// CLI11 would cut a word like "[1,2]" into a list. One that ends in a NUL, which no real word has, is
+// left whole.
+std::vector<std::string> guarded_words_in_reverse(int argc, const char* const* argv) {
+  std::vector<std::string> words;
+  for (int i = argc - 1; i > 0; --i) {
+    if (words.emplace_back(argv[i]).starts_with('[')) words.back() += '\0';
+  }
+  return words;
+}
+
+std::string unguarded(const std::string& word) { return word.substr(0, word.find('\0')); }
 
 struct Binder {
   CLI::Option* operator()(bool* flag) const {
@@ -29,7 +42,7 @@ struct Binder {
 
   template <class T>
   CLI::Option* option(T& value) const {
-    return app.add_option(argument.names, value, argument.help)->type_name(argument.value_name);
+    return app.add_option(argument.names, value, argument.help)->type_name(argument.value_name)->transform(unguarded);
   }
 
   bool is_positional() const { return !argument.names.starts_with('-'); }
@@ -66,7 +79,7 @@ Command* parse_command_line(int argc, const char* const* argv,
   app.footer(kExamples);
 
   try {
-    app.parse(argc, argv);
+    app.parse(guarded_words_in_reverse(argc, argv));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return nullptr;

@@ -130,7 +130,7 @@ class EinsumCommand : public Command {
     try {
       return einsum(equation_, tensors);
     } catch (const Error& error) {
-      throw make_error(error.code(), "{}", {error.message()});
+      throw Error(error.code(), error.message().substr(0, error.message().find('\n')));
     }
   }
 

@@ -155,5 +155,21 @@ TEST_F(Command, BenchFindsAShapeForAnInputOfAnyRank) {
   expect_failure("bench two.pbtxt", "--shape w=");
 }
 
+TEST_F(Command, EinsumComputesFromFilesAndLiterals) {
+  save_npy(folder_ / "a.npy", tensor({1., 2., 3., 4.}, {2, 2}));
+  expect_words(output_of("einsum ii '[[1,2],[3,4]]'"), {"float32[]", "5"});
+  expect_words(output_of("einsum ij,jk,k a.npy a.npy '[1,0.5]' -o c.npy"), {"float64[2]"});
+  expect_close(load_npy(folder_ / "c.npy"), tensor({12., 26.}));
+  expect_words(output_of("einsum ij a.npy --dtype int8"), {"int8[2,2]"});
+  expect_failure("einsum ij,j a.npy '[1,2,3]'", "label 'j'");
+  expect_failure("einsum ij 3x4", "add --explain");
+}
+
+TEST_F(Command, EinsumExplainsFromShapesAlone) {
+  expect_words(output_of("einsum ab,bc,cd 1000000x20 20x1000000 1000000x5 --explain"),
+               {"t1 = x1 * x2", "out = x0 * t1", "operations: 400000000", "for intermediates"});
+  expect_failure("einsum ij 3y4 --explain", "a shape such as");
+}
+
 }  // namespace
 }  // namespace brook::testing
