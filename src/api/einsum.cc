@@ -17,12 +17,13 @@ static_assert(EinsumLabels::kEllipsis == compute::kEllipsisLabel);
 
 struct Step {
   SmallVector<int, 2> operands;
-  Attrs attrs;
+  Attrs attrs;  // Complete, so that none has to be inferred at each call.
 };
 using Steps = std::vector<Step>;
 
 // A thread forgets its schedules once they hold this many steps.
 constexpr size_t kMaxCachedSteps = 8192;
+constexpr size_t kUsualKeyBytes = 256;
 
 template <class T>
 void append_list(std::string& key, std::span<const T> items) {
@@ -31,25 +32,27 @@ void append_list(std::string& key, std::span<const T> items) {
   if (count > 0) key.append(reinterpret_cast<const char*>(items.data()), items.size_bytes());
 }
 
-// `key` identifies the equation, which is parsed only if this thread has not met it with these
-// shapes.
+// `key` identifies the equation, which is parsed only if this thread has not met it with this
+// dtype and these shapes.
 std::shared_ptr<const Steps> steps_for(std::string key, FunctionRef<Equation()> parse,
                                        const std::vector<Tensor>& tensors) {
   thread_local std::unordered_map<std::string, std::shared_ptr<const Steps>> cache;
   thread_local size_t cached_steps = 0;
 
-  std::vector<PartialShape> shapes;
-  shapes.reserve(tensors.size());
+  const DType dtype = tensors[0].dtype();
+  key += static_cast<char>(dtype);
   for (const Tensor& tensor : tensors) {
-    const PartialShape& shape = shapes.emplace_back(tensor.static_shape());
+    const PartialShape shape = tensor.static_shape();
     key += shape.has_rank() ? '[' : '?';
     append_list<int64_t>(key, shape.dims());
   }
   if (const auto found = cache.find(key); found != cache.end()) return found->second;
 
+  std::vector<PartialShape> shapes;
+  for (const Tensor& tensor : tensors) shapes.push_back(tensor.static_shape());
   const auto steps = std::make_shared<Steps>();
   for (const compute::ScheduledStep& step : compute::schedule_einsum(parse(), shapes)) {
-    steps->push_back({step.operands, {{"equation", step.equation}}});
+    steps->push_back({step.operands, {{"equation", step.equation}, {"N", step.operands.size()}, {"T", dtype}}});
   }
   cached_steps += steps->size();
   if (cached_steps > kMaxCachedSteps) {
@@ -100,6 +103,7 @@ Tensor contract(std::string key, FunctionRef<Equation()> parse, const Operands& 
 
 Tensor einsum(std::string_view equation, const Operands& operands) {
   std::string key = "t";
+  key.reserve(kUsualKeyBytes);
   append_list<char>(key, equation);
   return contract(std::move(key), [&] { return Equation::parse_loosely(equation); }, operands);
 }

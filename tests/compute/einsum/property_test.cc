@@ -180,6 +180,38 @@ TEST(EinsumProperty, ManyOperandsMatchANaiveLoop) {
   for (const int operands : {3, 4, 6, 17}) check_random_problems(operands, 40, operands, 600);
 }
 
+// Each operand gets some of the batch axes [2, 3, 2] at a random place, some of them with size 1.
+TEST(EinsumProperty, EllipsesMatchLabelsOnBroadcastOperands) {
+  Random random(5);
+  const Shape batch = {2, 3, 2};
+  for (int trial = 0; trial < 150 && !HasFailure(); ++trial) {
+    Problem open = random_problem(random, 2 + trial % 4, 100);
+    Problem labelled = open;
+    std::vector<Tensor> operands;
+    std::vector<Tensor> stretched;
+    for (size_t i = 0; i < open.inputs.size(); ++i) {
+      Shape own = batch.slice(i == 0 ? 0 : static_cast<int>(below(random, 4)), 3);
+      for (int64_t& size : own) size = i > 0 && below(random, 3) == 0 ? 1 : size;
+      Shape shape;
+      for (const char label : open.inputs[i]) shape.push_back(open.sizes[label - 'a']);
+      const auto at = static_cast<int>(below(random, shape.rank() + 1));
+      const auto with = [&](const Shape& axes) {
+        return shape.slice(0, at) + axes + shape.slice(at, shape.rank());
+      };
+      operands.push_back(random_tensor(kFloat64, with(own), {.seed = random()}));
+      const Tensor aligned = reshape(operands.back(), with(Shape(3 - own.rank(), 1) + own));
+      stretched.push_back(broadcast_to(aligned, with(batch)));
+      if (!own.empty()) open.inputs[i].insert(at, "...");
+      labelled.inputs[i].insert(at, "XYZ");
+    }
+    const int64_t at = below(random, std::ssize(open.output) + 1);
+    open.output.insert(at, "...");
+    labelled.output.insert(at, "XYZ");
+    SCOPED_TRACE(open.equation());
+    expect_close(einsum(open.equation(), operands), einsum(labelled.equation(), stretched));
+  }
+}
+
 TEST(EinsumProperty, BitsDoNotDependOnTheNumberOfThreads) {
   const Tensor x = random_tensor(kFloat32, {70, 90, 70});
   for (const char* equation :

@@ -118,6 +118,8 @@ TEST(Linalg, QrFactorsAreOrthonormalAndTriangular) {
     }
   });
   expect_close(qr(tensor({3., 0., 4., 5.}, {2, 2})).r, tensor({-5., -4., 0., 3.}, {2, 2}));
+  const Tensor z = tensor<Complex128>({{0, 1}, 2, 2, {4, 1}}, {2, 2});  // TensorFlow's phases too.
+  expect_close(diag_part(qr(z).r), tensor<Complex128>({-std::sqrt(5), std::sqrt(8.2)}));
 }
 
 TEST(Linalg, EigenvectorsRebuildTheMatrix) {
