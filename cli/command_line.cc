@@ -14,8 +14,8 @@ constexpr const char* kExamples = R"(Examples:
   brook einsum ij,jk a.npy b.npy -o c.npy any einsum of NumPy files
   brook run --help                        more on one command)";
 
-// CLI11 would cut a word like "[1,2]" into a list. One that ends in a NUL, which no real word has, is
-// left whole.
+// CLI11 would cut a word like "[1,2]" into a list. One that ends in a NUL, which no real word has,
+// is left whole.
 std::vector<std::string> guarded_words_in_reverse(int argc, const char* const* argv) {
   std::vector<std::string> words;
   for (int i = argc - 1; i > 0; --i) {
@@ -42,7 +42,9 @@ struct Binder {
 
   template <class T>
   CLI::Option* option(T& value) const {
-    return app.add_option(argument.names, value, argument.help)->type_name(argument.value_name)->transform(unguarded);
+    return app.add_option(argument.names, value, argument.help)
+        ->type_name(argument.value_name)
+        ->transform(unguarded);
   }
 
   bool is_positional() const { return !argument.names.starts_with('-'); }

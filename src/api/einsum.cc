@@ -52,7 +52,8 @@ std::shared_ptr<const Steps> steps_for(std::string key, FunctionRef<Equation()> 
   for (const Tensor& tensor : tensors) shapes.push_back(tensor.static_shape());
   const auto steps = std::make_shared<Steps>();
   for (const compute::ScheduledStep& step : compute::schedule_einsum(parse(), shapes)) {
-    steps->push_back({step.operands, {{"equation", step.equation}, {"N", step.operands.size()}, {"T", dtype}}});
+    steps->push_back(
+        {step.operands, {{"equation", step.equation}, {"N", step.operands.size()}, {"T", dtype}}});
   }
   cached_steps += steps->size();
   if (cached_steps > kMaxCachedSteps) {

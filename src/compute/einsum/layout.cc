@@ -130,13 +130,14 @@ Term Layouts::natural(const StepTerms& step) const {
   const Term choices[] = {in_place_of_sum(large, small, step.result),
                           as_product(small, large, step.result),
                           as_product(large, small, step.result)};
-  return cheapest(choices, [&](const Term& term) { return traffic({step.left, step.right, term}); });
+  return cheapest(choices,
+                  [&](const Term& term) { return traffic({step.left, step.right, term}); });
 }
 
 Term Layouts::best(const StepTerms& maker, const StepTerms& user) const {
   const Term choices[] = {maker.result, as_product(maker.left, maker.right, maker.result),
-                          as_product(maker.right, maker.left, maker.result),
-                          as_operand(user, true), as_operand(user, false)};
+                          as_product(maker.right, maker.left, maker.result), as_operand(user, true),
+                          as_operand(user, false)};
   return cheapest(choices, [&](const Term& term) {
     return traffic({maker.left, maker.right, term}) + traffic({term, user.right, user.result});
   });
