@@ -45,7 +45,8 @@ void sample(KernelContext& c, Distribution distribution, StreamSource source) {
   constexpr std::array<std::string_view, 5> kNames = {"uniform", "normal", "truncated", "bounded",
                                                       "bits"};
   const Value& shape = c.input(shape_input(source));
-  Value& out = c.allocate_output(0, shape_vector(shape, "shape"));
+  require_rank(shape, 1, "shape");
+Value& out = c.allocate_output(0, shape_vector(shape, "shape"));
   const compute::Philox stream = take_stream(
       c, source, {kNames[static_cast<int>(distribution)], out.size() * kBlocksPerSample});
   switch (distribution) {

@@ -121,10 +121,17 @@ Gradients concat_gradient(const GradientContext& c) {
   return gradients;
 }
 
+// It may stick out of a tensor on any side.
 struct Box {
+  // How much of the box lies before `end`.
+  int64_t reach(int axis, int64_t end) const {
+    if (end < start[axis]) return 0;
+    const uint64_t distance = static_cast<uint64_t>(end) - static_cast<uint64_t>(start[axis]);
+    return static_cast<int64_t>(std::min<uint64_t>(distance, size[axis]));
+  }
   bool contains(Coordinates::Row row) const {
     for (int axis = 0; axis < start.rank(); ++axis) {
-      if (row[axis] < start[axis] || row[axis] - start[axis] >= size[axis]) return false;
+      if (row[axis] < start[axis] || reach(axis, row[axis]) == size[axis]) return false;
     }
     return true;
   }
@@ -144,7 +151,7 @@ void set_slice(KernelContext& c, const SparseInput& x, const Box& box, int first
   }
   Shape shape = x.shape;
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    shape[axis] = std::clamp<int64_t>(shape[axis] - box.start[axis], 0, box.size[axis]);
+    shape[axis] = box.reach(axis, shape[axis]);
   }
   c.set_output(first, std::move(indices));
   c.set_output(first + step, take_rows(x.values, kept));
@@ -155,7 +162,7 @@ void slice_kernel(KernelContext& c) {
   const SparseInput x(c, 0);
   require_same_shape(c.input(3), "start", c.input(2), "shape");
   require_same_shape(c.input(4), "size", c.input(2), "shape");
-  set_slice(c, x, {shape_vector(c.input(3), "start"), shape_vector(c.input(4), "size")}, 0, 1);
+  set_slice(c, x, {c.input(3).to_dims(), shape_vector(c.input(4), "size")}, 0, 1);
 }
 
 Gradients slice_gradient(const GradientContext& c) {

@@ -85,7 +85,35 @@ struct AsStringKernel {
   char notation = 'f';
 };
 
+// In double quotes, with C's escapes.
+std::string quoted(std::string_view text) {
+  constexpr std::string_view kEscaped = "\n\r\t\"'\\";
+  constexpr std::string_view kEscapes = "nrt\"'\\";
+  std::string out = "\"";
+  for (const char byte : text) {
+    if (const size_t which = kEscaped.find(byte); which != std::string_view::npos) {
+      out += {'\\', kEscapes[which]};
+    } else if (static_cast<uint8_t>(byte) < 0x20 || byte == 0x7f) {
+      out += printed("\\%03o", int{byte});
+    } else {
+      out += byte;
+    }
+  }
+  return out + '"';
+}
+
+// With the digits that the dtype always holds if they read back the same, and otherwise with enough.
+std::string real_text(double number, DType dtype) {
+  const bool is_wide = dtype == DType::kFloat64;
+  const std::string text = printed(is_wide ? "%.15g" : "%.6g", number);
+  Value read_back(is_wide ? dtype : DType::kFloat32, {});
+  parse_number(text, read_back, 0);
+  return read_back.double_at(0) == number ? text : printed(is_wide ? "%.17g" : "%.9g", number);
+}
+
 std::string summary_element(const Value& x, int64_t index) {
+  if (x.dtype() == DType::kString) return quoted(x.data<std::string>()[index]);
+  if (is_floating(x.dtype())) return real_text(x.double_at(index), x.dtype());
   const bool is_number = is_numeric(x.dtype()) || x.dtype() == DType::kBool;
   return is_number ? number_text(x, index, "%", 'g') : element_to_string(x, index);
 }
@@ -126,9 +154,7 @@ void string_format_kernel(KernelContext& c) {
     if (count >= c.num_inputs()) continue;
     const Value& x = c.input(count);
     if (x.rank() > kDeepest) throw unimplemented("cannot format a tensor of rank {}", x.rank());
-    if (x.dtype() == DType::kString && x.rank() == 0) {
-      text += *x.data<std::string>();
-    } else if (x.size() == 0) {
+    if (x.size() == 0) {
       text += "[]";
     } else {
       append_summary(text, x, c.attrs()["summarize"].as_int(), 0, 0);

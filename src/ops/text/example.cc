@@ -191,7 +191,8 @@ void parse(KernelContext& c, const Keys& sparse, const Keys& dense, const Keys& 
   for (int i = 0; i < counts.ragged; ++i, ++column) {
     const int splits = counts.first_ragged() + counts.ragged + i;
     c.set_output(counts.first_ragged() + i, column->values());
-    c.set_output(splits, Value::integers(c.output_dtype(splits), column->splits));
+    if (batch.rank() == 0) column->splits.clear();  // One example has no rows to split.
+c.set_output(splits, Value::integers(c.output_dtype(splits), column->splits));
   }
 }
 

@@ -39,10 +39,7 @@ Value new_table(const LookupTable::Type& type) {
 Value named_table(KernelContext& c, const LookupTable::Type& type, HandleForm form) {
   const Attrs& attrs = c.attrs();
   std::string name = attrs["shared_name"].as_string();
-  if (name.empty() && c.node_name().empty()) {
-    if (form == HandleForm::kResource) return new_table(type);
-    throw invalid_argument("outside a graph, a table with a ref handle needs a shared_name");
-  }
+  if (name.empty() && c.node_name().empty()) return new_table(type);
   if (name.empty()) name = (attrs["use_node_name_sharing"].as_bool() ? "" : "_") + c.node_name();
   const std::string& given = attrs["container"].as_string();
   const std::array<std::string, 2> names = {given.empty() ? "localhost" : given, name};

@@ -67,7 +67,7 @@ Value LookupTable::find(const Value& keys, const Value& fallback) const {
     if (const auto found = rows_.find(key_bytes(keys, i)); found != rows_.end()) {
       copy_row(out, i, values_, found->second, width_);
     } else {
-      copy_row(out, i, fallback, is_shared ? 0 : i, width_);
+      copy_row(out, i, fallback, is_shared || !type_.is_mutable ? 0 : i, width_);
     }
   }
   return out;

@@ -34,7 +34,7 @@ class LookupTable : public Object {
   bool is_ready() const;
   int64_t size() const;
 
-  // `fallback` is one value, or one for each key. Throws kFailedPrecondition unless it is ready.
+  // `fallback` is one value, or one for each key; of those a constant table uses only the first, as in TensorFlow. Throws kFailedPrecondition unless the table is ready.
   Value find(const Value& keys, const Value& fallback) const;
   Entries entries() const;
 

@@ -20,6 +20,9 @@ bool is_character(int64_t code) {
   return code >= 0 && code <= kLastCode && (code < 0xd800 || code >= 0xe000);
 }
 
+// Code points that the standard keeps out of interchange.
+bool is_noncharacter(int64_t code) { return (code >= 0xfdd0 && code < 0xfdf0) || (code & 0xfffe) == 0xfffe; }
+
 // The first character of `text`, which is not empty. If that is malformed, a code beyond the last,
 // and as many bytes as could have begun a character, as the Unicode standard recommends.
 Utf8Char next_character(std::string_view text) {
@@ -140,7 +143,7 @@ void encode_kernel(KernelContext& c) {
   for (int64_t row = 0; row < out.size(); ++row) {
     for (int64_t i = splits[row]; i < splits[row + 1]; ++i) {
       int64_t code = codes.data<int32_t>()[i];
-      if (!is_character(code)) {
+      if (!is_character(code) || is_noncharacter(code)) {
         if (faults.policy == "strict")
           throw invalid_argument("{} is not a Unicode character", code);
         if (faults.policy == "ignore") continue;
