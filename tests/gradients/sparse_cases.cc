@@ -4,14 +4,17 @@ namespace brook::testing {
 namespace {
 
 Tensor ints(std::initializer_list<int64_t> values) { return tensor(values); }
-Tensor pairs(std::initializer_list<int64_t> values) { return tensor(values, {std::ssize(values) / 2, 2}); }
+Tensor pairs(std::initializer_list<int64_t> values) {
+  return tensor(values, {std::ssize(values) / 2, 2});
+}
 
 void add_sparse_cases(GradientCases& cases) {
   const Tensor at = pairs({0, 1, 2, 0, 2, 3});
   const Tensor other = pairs({1, 1, 2, 0});
   const Tensor shape = ints({3, 4});
   cases.add({"SparseReorder", {pairs({2, 0, 2, 3, 0, 1}), point({3}), shape}});
-  cases.add({"SparseConcat", {at, other, point({3}), point({2}), shape, shape}, {{"concat_dim", 1}}});
+  cases.add(
+      {"SparseConcat", {at, other, point({3}), point({2}), shape, shape}, {{"concat_dim", 1}}});
   cases.add({"SparseSlice", {at, point({3}), shape, ints({1, 0}), ints({2, 2})}});
   cases.add({"SparseSliceGrad", {point({1}), at, ints({1, 0}), pairs({1, 0})}});
   cases.add({"SparseSplit", {tensor(int64_t{1}), at, point({3}), shape}, {{"num_split", 2}}});
@@ -32,7 +35,8 @@ void add_sparse_cases(GradientCases& cases) {
       const int64_t inner = adjoint_a ? 3 : 4;
       cases.add({"SparseTensorDenseMatMul",
                  {at, random_tensor(DType::kComplex128, {3}), shape,
-                  random_tensor(DType::kComplex128, adjoint_b ? Shape{2, inner} : Shape{inner, 2}, {.seed = 2})},
+                  random_tensor(DType::kComplex128, adjoint_b ? Shape{2, inner} : Shape{inner, 2},
+                                {.seed = 2})},
                  {{"adjoint_a", adjoint_a}, {"adjoint_b", adjoint_b}}});
     }
   }
@@ -43,7 +47,8 @@ void add_sparse_cases(GradientCases& cases) {
 BROOK_GRADIENT_CASES(sparse, cases) {
   add_sparse_cases(cases);
   const Tensor splits = ints({0, 3, 3, 4});
-  cases.add({"RaggedGather", {splits, point({4, 2}), tensor({2, 0, 2})}, {{"OUTPUT_RAGGED_RANK", 1}}});
+  cases.add(
+      {"RaggedGather", {splits, point({4, 2}), tensor({2, 0, 2})}, {{"OUTPUT_RAGGED_RANK", 1}}});
   cases.add({"RaggedTensorToSparse", {splits, point({4, 2})}});
   cases.add({"RaggedTensorToTensor",
              {ints({-1, 2, 2}), point({4, 2}), point({2}), splits},

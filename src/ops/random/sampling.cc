@@ -46,7 +46,7 @@ void sample(KernelContext& c, Distribution distribution, StreamSource source) {
                                                       "bits"};
   const Value& shape = c.input(shape_input(source));
   require_rank(shape, 1, "shape");
-Value& out = c.allocate_output(0, shape_vector(shape, "shape"));
+  Value& out = c.allocate_output(0, shape_vector(shape, "shape"));
   const compute::Philox stream = take_stream(
       c, source, {kNames[static_cast<int>(distribution)], out.size() * kBlocksPerSample});
   switch (distribution) {

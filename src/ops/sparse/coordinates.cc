@@ -64,12 +64,13 @@ Value take_rows(const Value& x, std::span<const int64_t> rows) {
   return out;
 }
 
-void sparse_result_shape(ShapeContext& c) {
-  const int64_t rank = c.input(0).with_rank(2).dim(1);
+void set_sparse_shape(ShapeContext& c, int64_t rank) {
   c.set_output(0, {kUnknown, rank});
   c.set_output(1, {kUnknown});
   c.set_output(2, {rank});
 }
+
+void sparse_result_shape(ShapeContext& c) { set_sparse_shape(c, c.input(0).with_rank(2).dim(1)); }
 
 Tensor numbering(const Tensor& shape) { return reshape(range(reduce_prod(shape)) + 1, shape); }
 

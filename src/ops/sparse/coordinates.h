@@ -56,6 +56,8 @@ struct SparseInput {
 // The given rows of `x`, which has rank 1 or more; zeros for compute::kNoRow.
 Value take_rows(const Value& x, std::span<const int64_t> rows);
 
+// Says that the three outputs are a sparse tensor of `rank`, which may be kUnknown.
+void set_sparse_shape(ShapeContext& c, int64_t rank);
 // The shape rule of an op whose outputs are a sparse tensor of the rank of input 0's entries.
 void sparse_result_shape(ShapeContext& c);
 

@@ -79,12 +79,6 @@ void dense_kernel(KernelContext& c) {
   c.set_output(0, std::move(out));
 }
 
-void sparse_shape(ShapeContext& c) {
-  c.set_output(0, {kUnknown, kUnknown});
-  c.set_output(1, {kUnknown});
-  c.set_output(2, {kUnknown});
-}
-
 template <Combine kCombine>
 void sparse_kernel(KernelContext& c) {
   const Reduced result = reduce(c, kCombine);
@@ -119,7 +113,7 @@ OpBuilder add_reductions(OpRegistry& registry, const std::string& name) {
       .output("output_indices: int64")
       .output("output_values: T")
       .output("output_shape: int64")
-      .shape(sparse_shape)
+      .shape([](ShapeContext& c) { set_sparse_shape(c, kUnknown); })
       .kernel(sparse_kernel<kCombine>);
   return add_reduction(registry, name, kCombine)
       .output("output: T")

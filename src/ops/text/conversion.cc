@@ -102,7 +102,8 @@ std::string quoted(std::string_view text) {
   return out + '"';
 }
 
-// With the digits that the dtype always holds if they read back the same, and otherwise with enough.
+// With the digits that the dtype always holds if they read back the same, and otherwise with
+// enough.
 std::string real_text(double number, DType dtype) {
   const bool is_wide = dtype == DType::kFloat64;
   const std::string text = printed(is_wide ? "%.15g" : "%.6g", number);

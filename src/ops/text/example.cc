@@ -192,7 +192,7 @@ void parse(KernelContext& c, const Keys& sparse, const Keys& dense, const Keys& 
     const int splits = counts.first_ragged() + counts.ragged + i;
     c.set_output(counts.first_ragged() + i, column->values());
     if (batch.rank() == 0) column->splits.clear();  // One example has no rows to split.
-c.set_output(splits, Value::integers(c.output_dtype(splits), column->splits));
+    c.set_output(splits, Value::integers(c.output_dtype(splits), column->splits));
   }
 }
 

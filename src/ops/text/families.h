@@ -10,6 +10,8 @@ namespace brook::ops {
 
 void register_byte_ops(OpRegistry& registry);
 void register_conversion_ops(OpRegistry& registry);
+void register_cross_ops(OpRegistry& registry);
+void register_csv_ops(OpRegistry& registry);
 void register_example_ops(OpRegistry& registry);
 void register_hash_ops(OpRegistry& registry);
 void register_join_ops(OpRegistry& registry);

@@ -1,5 +1,7 @@
 // Ops that hash strings into buckets. Trained models depend on these functions bit for bit.
 
+#include "ops/text/hash.h"
+
 #include <farmhash.h>
 
 #include <bit>
@@ -23,14 +25,20 @@ uint64_t take_word(std::string_view& text) {
   return word;
 }
 
-// Appleby's MurmurHash64A, with TensorFlow's seed.
+// The steps of Appleby's MurmurHash64A.
+constexpr uint64_t kMurmurFactor = 0xc6a4a7935bd1e995;
+uint64_t mix(uint64_t x) { return x ^ x >> 47; }
+uint64_t murmur_step(uint64_t hash, uint64_t word) {
+  return (hash ^ mix(word * kMurmurFactor) * kMurmurFactor) * kMurmurFactor;
+}
+uint64_t murmur_finish(uint64_t hash) { return mix(mix(hash) * kMurmurFactor); }
+
 uint64_t murmur_hash(std::string_view text) {
-  constexpr uint64_t kFactor = 0xc6a4a7935bd1e995;
-  const auto mix = [](uint64_t x) { return x ^ x >> 47; };
-  uint64_t hash = 0xdecafcaffe ^ text.size() * kFactor;
-  while (text.size() >= 8) hash = (hash ^ mix(take_word(text) * kFactor) * kFactor) * kFactor;
-  if (!text.empty()) hash = (hash ^ take_word(text)) * kFactor;
-  return mix(mix(hash) * kFactor);
+  constexpr uint64_t kSeed = 0xdecafcaffe;  // TensorFlow's.
+  uint64_t hash = kSeed ^ text.size() * kMurmurFactor;
+  while (text.size() >= 8) hash = murmur_step(hash, take_word(text));
+  if (!text.empty()) hash = (hash ^ take_word(text)) * kMurmurFactor;
+  return murmur_finish(hash);
 }
 
 // Aumasson and Bernstein's SipHash-2-4.
@@ -69,8 +77,7 @@ void murmur_kernel(KernelContext& c) {
 }
 
 void farm_kernel(KernelContext& c) {
-  hash_into_buckets(
-      c, [](std::string_view text) { return util::Fingerprint64(text.data(), text.size()); });
+  hash_into_buckets(c, [](std::string_view text) { return fingerprint(text); });
 }
 
 void sip_kernel(KernelContext& c) {
@@ -80,6 +87,14 @@ void sip_kernel(KernelContext& c) {
 }
 
 }  // namespace
+
+uint64_t fingerprint(std::string_view text) {
+  return util::Fingerprint64(text.data(), text.size());
+}
+
+uint64_t chain_fingerprints(uint64_t first, uint64_t second) {
+  return murmur_finish(murmur_step(first ^ kMurmurFactor, second));
+}
 
 void register_hash_ops(OpRegistry& registry) {
   registry.add("StringToHashBucket")

@@ -97,12 +97,7 @@ void insert_kernel(KernelContext& c) {
 
 void initialize_kernel(KernelContext& c) {
   require_rank(c.input(1), 1, "keys");
-  LookupTable& table = table_of(c);
-  const bool was_ready = table.is_ready();
-  table.initialize(c.input(1), c.input(2));
-  if (was_ready && table.size() != c.input(1).size()) {
-    throw failed_precondition("the table was already initialized, with other entries");
-  }
+  table_of(c).initialize(c.input(1), c.input(2));
 }
 
 void initialize_from_file_kernel(KernelContext& c) {

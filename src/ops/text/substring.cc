@@ -2,6 +2,7 @@
 
 #include "compute/copy.h"
 #include "ops/op.h"
+#include "ops/sparse/coordinates.h"
 #include "ops/text/elements.h"
 #include "ops/text/families.h"
 
@@ -112,9 +113,7 @@ void split_at_whitespace(std::string_view text, int64_t limit, Pieces& out) {
 
 void split_shape(ShapeContext& c) {
   c.input(0).with_rank(1);
-  c.set_output(0, {kUnknown, 2});
-  c.set_output(1, {kUnknown});
-  c.set_output(2, {2});
+  set_sparse_shape(c, 2);
 }
 
 // The outputs are a sparse matrix, with a row for each string.

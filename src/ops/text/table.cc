@@ -86,7 +86,10 @@ void LookupTable::initialize(const Value& keys, const Value& values) {
   check_entries(keys, values);
   if (keys.size() == 0) throw invalid_argument("table '{}' needs at least one key", name_);
   const std::unique_lock lock(mutex_);
-  if (is_ready_) return;
+  if (is_ready_) {
+    if (std::ssize(rows_) == keys.size()) return;
+    throw failed_precondition("table '{}' is already initialized, with other entries", name_);
+  }
   rows_.clear();
   rows_.reserve(keys.size());
   for (int64_t i = 0; i < keys.size(); ++i) {

@@ -34,12 +34,13 @@ class LookupTable : public Object {
   bool is_ready() const;
   int64_t size() const;
 
-  // `fallback` is one value, or one for each key; of those a constant table uses only the first, as in TensorFlow. Throws kFailedPrecondition unless the table is ready.
+  // `fallback` is one value, or one for each key; of those a constant table uses only the first, as
+  // in TensorFlow. Throws kFailedPrecondition unless the table is ready.
   Value find(const Value& keys, const Value& fallback) const;
   Entries entries() const;
 
-  // Fills a constant table, unless it is ready. Throws kFailedPrecondition, and leaves it empty, if
-  // a key has two values.
+  // Fills a constant table, unless it is ready. Throws kFailedPrecondition, with the table
+  // unchanged, if a key has two values or the table is ready with another number of keys.
   void initialize(const Value& keys, const Value& values);
   // These throw kUnimplemented for a constant table. Of a key's values, the last counts.
   void insert(const Value& keys, const Value& values, bool clear_first);

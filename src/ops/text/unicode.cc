@@ -21,7 +21,9 @@ bool is_character(int64_t code) {
 }
 
 // Code points that the standard keeps out of interchange.
-bool is_noncharacter(int64_t code) { return (code >= 0xfdd0 && code < 0xfdf0) || (code & 0xfffe) == 0xfffe; }
+bool is_noncharacter(int64_t code) {
+  return (code >= 0xfdd0 && code < 0xfdf0) || (code & 0xfffe) == 0xfffe;
+}
 
 // The first character of `text`, which is not empty. If that is malformed, a code beyond the last,
 // and as many bytes as could have begun a character, as the Unicode standard recommends.

@@ -56,8 +56,9 @@ Value read_column(const std::string& path, const std::vector<std::string_view>& 
         out.mutable_data<std::string>()[i] = field;
       } else {
         parse_number(field, out, i);
-// TensorFlow shifts this one dtype of column as it does line numbers.
-if (dtype == DType::kInt32) out.mutable_data<uint32_t>()[i] += static_cast<uint32_t>(offset);
+        // TensorFlow shifts this one dtype of column as it does line numbers.
+        if (dtype == DType::kInt32)
+          out.mutable_data<uint32_t>()[i] += static_cast<uint32_t>(offset);
       }
     }
   } catch (Error& error) {

@@ -127,7 +127,9 @@ TEST(RaggedTensorToTensor, RejectsPartitionsThatDoNotFit) {
   fails("start with", {"VALUE_ROWIDS"}, {tensor({0, 0})});
 }
 
-TEST(SparseOps, AllAreTested) { expect_tables_cover(ops::register_sparse_ops, {"RaggedTensorToTensor"}); }
+TEST(SparseOps, AllAreTested) {
+  expect_tables_cover(ops::register_sparse_ops, {"RaggedTensorToTensor"});
+}
 
 }  // namespace
 }  // namespace brook::testing

@@ -18,21 +18,29 @@ std::string feature(const std::string& key, int kind, const std::string& list) {
 }
 
 std::string floats(const std::vector<float>& values) {
-  return feature("f", 2, field(1, {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)}));
+  return feature(
+      "f", 2,
+      field(1, {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)}));
 }
 
 std::string first_example() {
   // The integers are 5 and 300, packed, and then 7 on its own.
-  return floats({1, 2}) + feature("i", 3, field(1, "\x05\xac\x02") + "\x08\x07") + feature("s", 1, field(1, "x"));
+  return floats({1, 2}) + feature("i", 3, field(1, "\x05\xac\x02") + "\x08\x07") +
+         feature("s", 1, field(1, "x"));
 }
 
 Tensor batch() { return texts({first_example(), "", floats({0}) + floats({3, 4})}); }
 
 // Parses "s" as sparse, "f" as dense and "i" as ragged.
-std::vector<Tensor> parse(const Tensor& examples, const PartialShape& shape, const Tensor& fallback) {
-  return run_op_all("ParseExampleV2", {examples, texts({}), texts({"s"}), texts({"f"}), texts({"i"}), fallback},
-                    {{"num_sparse", 1}, {"sparse_types", DTypes{kString}}, {"dense_shapes", Shapes{shape}},
-                     {"ragged_value_types", DTypes{kInt64}}, {"ragged_split_types", DTypes{kInt32}}});
+std::vector<Tensor> parse(const Tensor& examples, const PartialShape& shape,
+                          const Tensor& fallback) {
+  return run_op_all("ParseExampleV2",
+                    {examples, texts({}), texts({"s"}), texts({"f"}), texts({"i"}), fallback},
+                    {{"num_sparse", 1},
+                     {"sparse_types", DTypes{kString}},
+                     {"dense_shapes", Shapes{shape}},
+                     {"ragged_value_types", DTypes{kInt64}},
+                     {"ragged_split_types", DTypes{kInt32}}});
 }
 
 TEST(ParseExample, GivesSparseDenseAndRaggedFeatures) {
@@ -46,14 +54,19 @@ TEST(ParseExample, GivesSparseDenseAndRaggedFeatures) {
 }
 
 TEST(ParseExample, PadsAFeatureOfUnknownLength) {
-  expect_close(parse(texts({floats({1}), floats({2, 3})}), {kUnknown, 1}, tensor(9.f))[3], tensor<float>({1, 9, 2, 3}, {2, 2, 1}));
+  expect_close(parse(texts({floats({1}), floats({2, 3})}), {kUnknown, 1}, tensor(9.f))[3],
+               tensor<float>({1, 9, 2, 3}, {2, 2, 1}));
   expect_close(parse(texts({}), {kUnknown}, tensor(9.f))[3], zeros({0, 0}));
 }
 
 TEST(ParseExample, OlderFormsAgree) {
-  Attrs attrs = {{"sparse_types", DTypes{kInt64}}, {"dense_shapes", Shapes{{2}}}, {"Nsparse", 1}, {"Ndense", 1}};
+  Attrs attrs = {{"sparse_types", DTypes{kInt64}},
+                 {"dense_shapes", Shapes{{2}}},
+                 {"Nsparse", 1},
+                 {"Ndense", 1}};
   const Tensor fallback = tensor({8.f, 9.f});
-  const std::vector<Tensor> all = run_op_all("ParseExample", {batch(), texts({}), tensor("i"), tensor("f"), fallback}, attrs);
+  const std::vector<Tensor> all =
+      run_op_all("ParseExample", {batch(), texts({}), tensor("i"), tensor("f"), fallback}, attrs);
   expect_close(all[3], parse(batch(), {2}, fallback)[3]);
 
   attrs = attrs.only({"sparse_types", "dense_shapes"});
@@ -82,7 +95,8 @@ TEST(ParseExample, DamagedBytesGiveAnErrorOrAResult) {
   const std::string whole = first_example();
   int rejected = 0;
   for (size_t at = 0; at < whole.size(); ++at) {
-    for (const std::string& bytes : {whole.substr(0, at), std::string(whole).replace(at, 1, "\xff")}) {
+    for (const std::string& bytes :
+         {whole.substr(0, at), std::string(whole).replace(at, 1, "\xff")}) {
       try {
         EXPECT_EQ(parse(texts({bytes}), {kUnknown}, tensor(0.f))[3].dim(0), 1);
       } catch (const Error& error) {

@@ -26,12 +26,18 @@ TEST(ConstantTable, IsFilledOnce) {
   const Tensor table = new_table("HashTableV2");
   const Tensor keys = texts({"a", "b"});
   expect_error(kFailedPrecondition, "not initialized", [&] { look_up(table, keys); });
-  expect_error(kFailedPrecondition, "two values", [&] { raw_op("InitializeTableV2", {table, texts({"a", "a"}), int64s({1, 2})}); });
+  expect_error(kFailedPrecondition, "two values",
+               [&] { raw_op("InitializeTableV2", {table, texts({"a", "a"}), int64s({1, 2})}); });
   raw_op("InitializeTableV2", {table, keys, int64s({1, 2})});
   raw_op("LookupTableImportV2", {table, keys, int64s({3, 4})});
-  expect_close(look_up(table, reshape(texts({"b", "z"}), {2, 1})), tensor<int64_t>({2, -1}, {2, 1}));
-  expect_error(kUnimplemented, "constant", [&] { raw_op("LookupTableInsertV2", {table, keys, int64s({1, 2})}); });
-  expect_invalid("has keys of string", "LookupTableFindV2", {table, int64s({1}), tensor(int64_t{0})});
+  expect_close(look_up(table, reshape(texts({"b", "z"}), {2, 1})),
+               tensor<int64_t>({2, -1}, {2, 1}));
+  expect_error(kFailedPrecondition, "already initialized",
+               [&] { raw_op("LookupTableImportV2", {table, texts({"c"}), int64s({3})}); });
+  expect_error(kUnimplemented, "constant",
+               [&] { raw_op("LookupTableInsertV2", {table, keys, int64s({1, 2})}); });
+  expect_invalid("has keys of string", "LookupTableFindV2",
+                 {table, int64s({1}), tensor(int64_t{0})});
   expect_invalid("the default", "LookupTableFindV2", {table, keys, tensor(0.f)});
 }
 
@@ -47,7 +53,8 @@ TEST(Tables, AreSharedByNameInBothFormsOfHandle) {
   }
   EXPECT_EQ(Session(graph).run({.fetches = {&found, 1}}, {})[0].int_at(0), 1);
   new_table("MutableHashTableV2", name);
-  expect_close(op("LookupTableSizeV2", {new_table("AnonymousMutableHashTable")}), tensor(int64_t{0}));
+  expect_close(op("LookupTableSizeV2", {new_table("AnonymousMutableHashTable")}),
+               tensor(int64_t{0}));
   expect_error(kInvalidArgument, "already exists", [&] { new_table("HashTableV2", name); });
 }
 
@@ -66,7 +73,8 @@ TEST(MutableTable, AgreesWithAMapUnderRandomChanges) {
       model[key] = step;
     }
   }
-  const std::vector<Tensor> entries = raw_op("LookupTableExportV2", {table}, {{"Tkeys", kInt64}, {"Tvalues", kInt64}});
+  const std::vector<Tensor> entries =
+      raw_op("LookupTableExportV2", {table}, {{"Tkeys", kInt64}, {"Tvalues", kInt64}});
   ASSERT_EQ(entries[0].size(), std::ssize(model));
   expect_close(look_up(table, entries[0]), entries[1]);
   for (const auto& [key, value] : model) expect_close(look_up(table, tensor(key)), tensor(value));
@@ -78,8 +86,10 @@ TEST(MutableTable, HoldsTensorsAndIsReplacedByAnImport) {
   raw_op("LookupTableInsertV2", {table, texts({"old"}), row});
   raw_op("LookupTableImportV2", {table, texts({"new"}), row});
   const Tensor keys = texts({"new", "old"});
-  expect_close(op("LookupTableFindV2", {table, keys, int64s({8, 9})}), tensor<int64_t>({1, 2, 8, 9}, {2, 2}));
-  expect_close(op("LookupTableFindV2", {table, keys, tensor<int64_t>({4, 5, 6, 7}, {2, 2})}), tensor<int64_t>({1, 2, 6, 7}, {2, 2}));
+  expect_close(op("LookupTableFindV2", {table, keys, int64s({8, 9})}),
+               tensor<int64_t>({1, 2, 8, 9}, {2, 2}));
+  expect_close(op("LookupTableFindV2", {table, keys, tensor<int64_t>({4, 5, 6, 7}, {2, 2})}),
+               tensor<int64_t>({1, 2, 6, 7}, {2, 2}));
   expect_invalid("must be int64[2,2]", "LookupTableInsertV2", {table, keys, row});
 }
 
@@ -98,9 +108,11 @@ TEST(Vocabulary, TakesColumnsLinesAndLineNumbers) {
   expect_close(look_up(vocabulary(path, 0, 1), keys), int64s({10, 30, -1}));
   expect_close(look_up(vocabulary(path, -2, -1, {{"offset", 5}}), keys), int64s({-1, -1, 6}));
   expect_close(look_up(vocabulary(path, 0, -1, {{"vocab_size", 2}}), keys), int64s({0, -1, -1}));
-  expect_error(kInvalidArgument, "has 3 lines", [&] { vocabulary(path, 0, 1, {{"vocab_size", 4}}); });
+  expect_error(kInvalidArgument, "has 3 lines",
+               [&] { vocabulary(path, 0, 1, {{"vocab_size", 4}}); });
   expect_error(kInvalidArgument, "column 2", [&] { vocabulary(path, 0, 2); });
-  expect_error(kInvalidArgument, "in line 2", [&] { vocabulary(folder.write("gap", "a\n\nb"), -2, -1); });
+  expect_error(kInvalidArgument, "in line 2",
+               [&] { vocabulary(folder.write("gap", "a\n\nb"), -2, -1); });
   expect_error(kNotFound, "absent", [&] { vocabulary(folder / "absent", -2, -1); });
 }
 
