@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "brook/tensor.h"
+#include "brook/variable.h"
 
 namespace brook {
 
@@ -85,6 +85,17 @@ class BROOK_API Model {
   /// Throws `kNotFound` for an unknown name, `kInvalidArgument` for an input that is missing or of
   /// the wrong dtype or shape, and whatever an op throws.
   NamedTensors run(const NamedTensors& inputs, const RunOptions& options = {}) const;
+
+  /// Applies the model like any op: a tape records it, a trace adds a call of it, and gradients
+  /// flow to its inputs and its trainable variables. Takes what `run` takes, but no timeout or
+  /// `cancel`.
+  ///
+  /// Also throws `kPermissionDenied` if the outputs need an op that touches files.
+  NamedTensors operator()(const NamedTensors& inputs, const RunOptions& options = {}) const;
+
+  /// The model's own variables: an assignment changes what it computes from then on.
+  std::vector<Variable> variables() const;
+  std::vector<Variable> trainable_variables() const;
 
   /// The representation, for the library's own use.
   Impl& impl() const { return *impl_; }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "brook/model.h"
+#include "frontend/model_function.h"
 #include "frontend/model_source.h"
 #include "runtime/session.h"
 
@@ -12,6 +13,7 @@ namespace brook {
 struct Model::Impl {
   const ModelSource source;
   Session session;  // On `source.graph`. Holds the variables and tables.
+  ModelFunctions functions = {};
 };
 
 // The arguments of `Model::run`, found in the graph and checked against the signature.
