@@ -15,12 +15,23 @@ namespace {
 // The V2 ops take `ksize` and `strides` as their last two inputs.
 bool has_window_attrs(const Attrs& attrs) { return attrs.find("ksize") != nullptr; }
 
+// The ops with an argmax pool each channel apart, whatever their attrs say, as in TensorFlow.
+SizedWindow window_from_attrs(const Attrs& attrs) {
+  const SizedWindow given(attrs);
+  if (attrs.find("Targmax") == nullptr) return given;
+  Dims sizes = given.sizes();
+  Dims strides(attrs["strides"].as_ints());
+  sizes.back() = strides.back() = 1;
+  return {attrs, 4, sizes, strides};
+}
+
 SizedWindow window_from_inputs(const Attrs& attrs, const Value& sizes, const Value& strides) {
   return {attrs, 4, int_vector(sizes, "ksize"), int_vector(strides, "strides")};
 }
 
 PartialShape pooled_shape(const ShapeContext& c) {
-  if (has_window_attrs(c.attrs())) return SizedWindow(c.attrs()).static_output_shape(c.input(0));
+  if (has_window_attrs(c.attrs()))
+    return window_from_attrs(c.attrs()).static_output_shape(c.input(0));
   const std::optional<Value> sizes = c.constant(c.num_inputs() - 2);
   const std::optional<Value> strides = c.constant(c.num_inputs() - 1);
   if (!sizes || !strides) return PartialShape::unknown(4);
@@ -43,7 +54,7 @@ class MaxPoolKernel {
   using Body = void (*)(KernelContext&, const Pooling&);
 
   MaxPoolKernel(const Attrs& attrs, Body body) : body_(body) {
-    if (has_window_attrs(attrs)) fixed_.emplace(attrs);
+    if (has_window_attrs(attrs)) fixed_ = window_from_attrs(attrs);
   }
 
   void operator()(KernelContext& c) const {
