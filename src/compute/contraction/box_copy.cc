@@ -73,6 +73,14 @@ BoxCopy::BoxCopy(const Axes& axes, int element_bytes, Side far) : element_bytes_
   tables_.moves = tabulate(listed, [](const Offsets& at) { return Move{at.a, at.c}; });
 }
 
+BoxCopy::BoxCopy(const Axes& axes, int element_bytes, int64_t run, std::vector<Move> moves)
+    : kernel_(copy_kernel(Kind::kRuns, element_bytes, run)),
+      outer_(simplified(axes)),
+      element_bytes_(element_bytes) {
+  sort_by(outer_, &Axis::a);
+  tables_ = {.run = run, .moves = std::move(moves), .sweep = take_first(outer_)};
+}
+
 void BoxCopy::run(const void* from, void* to) const {
   if (outer_.empty()) return kernel_(tables_, from, to);
   Odometer at(outer_);

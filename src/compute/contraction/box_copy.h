@@ -39,6 +39,9 @@ class BoxCopy {
   // Memory is visited in the order of the side that is not in the caches: `far`.
   BoxCopy(const Axes& axes, int element_bytes, Side far);
 
+  // Copies `run` adjacent elements for each of `moves`, at each index of `axes`.
+  BoxCopy(const Axes& axes, int element_bytes, int64_t run, std::vector<Move> moves);
+
   void run(const void* from, void* to) const;
 
   // An estimate for one element, on vectors of `lanes`, with both sides in the caches.

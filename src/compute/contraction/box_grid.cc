@@ -26,14 +26,10 @@ BoxGrid::BoxGrid(const Scheme& scheme, const Blocking& blocking) : box_(blocking
   steps_across_ = steps_.count;
   add_loops(steps_, [&](int i) { return axes[i].c == 0; });
 
-  // A packed box is kept while consecutive tasks want it, so the axes that it lacks go first.
-  const Side kept = scheme.pack_a && scheme.pack_b ? larger(box_, &Axis::a, &Axis::b)
-                    : scheme.pack_a                ? &Axis::a
-                    : scheme.pack_b                ? &Axis::b
-                                                   : operand;
+  // The axes that the kept operand lacks go first.
   for (const bool is_lacking : {true, false}) {
     add_loops(tasks_, [&](int i) {
-      return axes[i].c != 0 && !is_spanned(i) && (axes[i].*kept == 0) == is_lacking;
+      return axes[i].c != 0 && !is_spanned(i) && (axes[i].*blocking.kept == 0) == is_lacking;
     });
   }
 }

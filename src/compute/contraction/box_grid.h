@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "compute/contraction/choose_box.h"
+#include "compute/contraction/cost.h"
 
 namespace brook::compute::contraction {
 

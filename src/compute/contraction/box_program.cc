@@ -3,11 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
+
+#include "compute/cast.h"
+#include "core/allocator.h"
 
 namespace brook::compute::contraction {
 namespace {
 
 using Position = Pass::Position;
+
+// Lines that are asked for at once: more would fill the queue of misses, and stall the kernel.
+constexpr int64_t kBurst = 6;
+constexpr int kShortestStretch = 12;
 
 // The tiles along one table: as few as `most` allows, and as equal as can be.
 struct Tiling {
@@ -62,17 +70,19 @@ bool goes_down(const Scheme& scheme, const Groups& groups, const Axes& box) {
   if (groups.rows.empty()) return false;
   const int64_t a_bytes = volume(groups.rows) * volume(groups.sums) * scheme.real_bytes();
   // Each tile of `b` is then fetched once, and `a` stays in the first cache.
-  if (a_bytes <= 8 << 10 && volume(groups.rows) <= 32 && !scheme.pack_b) return true;
+  if (a_bytes <= 8 << 10 && volume(groups.rows) <= 32 && !scheme.pack_b && !scheme.panels)
+    return true;
   if (scheme.buffer_c || a_bytes > 256 << 10) return false;
   // Short runs of `c` that the rows continue are finished while their lines are near.
-  const Line line = scheme.line(groups.lanes);
+  const Line line = scheme.line(box);
   return groups.rows[0].c == line.run && line.run <= kMaxStrips * scheme.lanes() &&
          footprint(box, &Axis::c) > footprint(box, &Axis::a);
 }
 
 }  // namespace
 
-BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box) : real_bytes_(scheme.real_bytes()) {
+BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box)
+    : dtype_(scheme.dtype), real_bytes_(scheme.real_bytes()) {
   const Axes buffered = scheme.through_buffers(box);
   const int stored = scheme.stored_bytes();
   if (scheme.pack_a) a_ = make_buffer(copy_axes(box, buffered, &Axis::a), stored, &Axis::a);
@@ -84,22 +94,91 @@ BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box) : real_bytes_(sche
     }
   }
 
-  const Groups groups = scheme.group(buffered);
-  batches_ = groups.batches;
+  Groups groups = scheme.group(buffered);
+  const Line line = scheme.line(box);
   rows_ = tabulate(groups.rows, [](const Offsets& at) { return Place{at.a, at.c}; });
   columns_ = tabulate(groups.columns, [](const Offsets& at) { return Place{at.b, at.c}; });
   if (scheme.along == LanesAlong::kSum) {
-    list_vectors_of_terms(scheme, groups);
+    list_vectors_of_terms(scheme, groups, line);
   } else {
-    terms_ = tabulate(groups.sums, [](const Offsets& at) { return Term{at.a, at.b}; });
-    list_strips(scheme, groups);
+    list_strips(scheme, groups, line);
   }
-  list_passes(scheme, groups, box);
+  if (scheme.along == LanesAlong::kColumns) {
+    const TileShape tile = short_lanes_ != 0
+                               ? TileShape{kMaxRows, 1}
+                               : scheme.broadcast_tile(std::ssize(rows_), std::ssize(strips_));
+    is_aligned_ &= tile.width * scheme.lanes() * real_bytes_ % 64 == 0;
+    if (scheme.panels) list_panels(scheme, groups, tile);
+    list_broadcast_passes(scheme, tile, goes_down(scheme, groups, box));
+  } else {
+    is_aligned_ &= scheme.lanes() * real_bytes_ == 64;
+    list_paired_passes(scheme);
+  }
+  if (scheme.along != LanesAlong::kSum) {
+    terms_ = tabulate(groups.sums, [](const Offsets& at) { return Term{at.a, at.b}; });
+  }
+  batches_ = groups.batches;
+  for (const Pass& pass : passes_) tiles_ += pass.count * volume(batches_);
 }
 
-void BoxProgram::list_strips(const Scheme& scheme, const Groups& groups) {
+// A panel holds the strips of one tile, term after term. Afterwards the strips and the strides in
+// `groups` are those of the panels.
+void BoxProgram::list_panels(const Scheme& scheme, Groups& groups, const TileShape& tile) {
   const int lanes = scheme.lanes();
-  const Line line = scheme.line(groups.lanes);
+  const Tiling tiling(&Position::strip, strips_.size(), tile.width);
+  Axes copy;
+  int64_t size = int64_t{tiling.size_of(0)} * lanes;
+  const auto lay_out = [&](Axes& axes) {
+    for (Axis& x : axes) {
+      if (x.b == 0) continue;
+      copy.push_back({x.extent, x.b, 0, size});
+      x.b = std::exchange(size, size * x.extent);
+    }
+  };
+  lay_out(groups.sums);
+  const int64_t line = 64 / real_bytes_;
+  const int64_t panel = (ceil_div(size, line) | 1) * line;
+  size = panel * tiling.tiles;
+  lay_out(groups.batches);
+  std::vector<BoxCopy::Move> moves(strips_.size());
+  for (int i = 0; i < tiling.tiles; ++i) {
+    for (int j = 0; j < tiling.size_of(i); ++j) {
+      const int strip = tiling.start_of(i) + j;
+      const int64_t place = i * panel + int64_t{j} * lanes;
+      moves[strip] = {std::exchange(strips_[strip].b, place), place};
+    }
+  }
+  panels_ = {BoxCopy(copy, real_bytes_, short_lanes_ != 0 ? short_lanes_ : lanes, std::move(moves)),
+             size};
+}
+
+int64_t BoxProgram::bytes_of(const Buffer& buffer) const {
+  return round_up(buffer.size * real_bytes_, kAlignment);
+}
+
+int64_t BoxProgram::packed_bytes(Side side) const {
+  return bytes_of(side == &Axis::a ? a_ : side == &Axis::c ? c_ : panels_.size != 0 ? panels_ : b_);
+}
+
+int64_t BoxProgram::staging_bytes() const {
+  const int64_t halves = is_half(dtype_) ? std::max(bytes_of(a_), bytes_of(b_)) : 0;
+  return halves + (panels_.size != 0 ? bytes_of(b_) : 0);
+}
+
+void BoxProgram::pack(Side side, const void* from, void* to, void* staging) const {
+  const Buffer& buffer = side == &Axis::a ? a_ : b_;
+  const bool has_panels = side == &Axis::b && panels_.size != 0;
+  if (buffer.size != 0) {
+    void* packed = has_panels ? std::exchange(staging, advanced(staging, bytes_of(b_))) : to;
+    buffer.copy.run(from, is_half(dtype_) ? staging : packed);
+    if (is_half(dtype_)) cast_elements(dtype_, staging, DType::kFloat32, packed, buffer.size);
+    from = packed;
+  }
+  if (has_panels) panels_.copy.run(from, to);
+}
+
+void BoxProgram::list_strips(const Scheme& scheme, const Groups& groups, const Line& line) {
+  const int lanes = scheme.lanes();
   const int64_t lines = volume(groups.lanes) / line.length;
   if (line.length < lanes) short_lanes_ = static_cast<int>(line.length);
   strips_.reserve(lines * ceil_div(line.length, lanes));
@@ -126,21 +205,28 @@ void BoxProgram::list_strips(const Scheme& scheme, const Groups& groups) {
         used = 0;
         run.advance();
       }
-      strip.whole = strip.begin == 0 && strip.split == lanes;
+      // A vector that was moved back overlaps the one before it within a run, if the run is as
+      // long.
+      const bool is_in_one_run = strip.split == lanes && line.run >= lanes &&
+                                 (strip.begin == 0 || line.run_axes == line.axes);
+      strip.form = !is_in_one_run     ? Strip::kBroken
+                   : strip.begin == 0 ? Strip::kWhole
+                                      : Strip::kOverlapping;
       strips_.push_back(strip);
     }
   }
-  const auto keeps_aligned = [lanes](std::span<const Axis> group) {
-    return std::ranges::all_of(group, [lanes](const Axis& x) { return x.c % lanes == 0; });
+  const int unit = 64 / real_bytes_;
+  const auto keeps_aligned = [unit](std::span<const Axis> group) {
+    return std::ranges::all_of(group, [unit](const Axis& x) { return x.c % unit == 0; });
   };
-  is_aligned_ = line.run % lanes == 0 && keeps_aligned(axes.subspan(line.run_axes)) &&
+  is_aligned_ = line.run % unit == 0 && keeps_aligned(axes.subspan(line.run_axes)) &&
                 keeps_aligned(groups.rows) && keeps_aligned(groups.columns) &&
                 keeps_aligned(groups.batches);
 }
 
-void BoxProgram::list_vectors_of_terms(const Scheme& scheme, const Groups& groups) {
+void BoxProgram::list_vectors_of_terms(const Scheme& scheme, const Groups& groups,
+                                       const Line& line) {
   const int lanes = scheme.lanes();
-  const Line line = scheme.line(groups.lanes);
   const int64_t whole = line.length / lanes;
   Axes axes = {{whole, lanes, lanes, 0}};
   axes.append(std::span<const Axis>(groups.lanes).subspan(line.axes));
@@ -155,25 +241,20 @@ void BoxProgram::list_vectors_of_terms(const Scheme& scheme, const Groups& group
   terms_.insert(terms_.end(), tails.begin(), tails.end());
 }
 
-void BoxProgram::list_passes(const Scheme& scheme, const Groups& groups, const Axes& box) {
-  const bool is_narrow = short_lanes_ != 0;
-  if (scheme.along == LanesAlong::kColumns) {
-    const TileShape tile = is_narrow
-                               ? TileShape{kMaxRows, 1}
-                               : scheme.broadcast_tile(std::ssize(rows_), std::ssize(strips_));
-    std::array nest = {Tiling(&Position::column, 1, 1),
-                       Tiling(&Position::row, rows_.size(), tile.rows),
-                       Tiling(&Position::strip, strips_.size(), tile.width)};
-    if (nest[1].tiles > 1 && (nest[2].tiles == 1 || goes_down(scheme, groups, box))) {
-      std::swap(nest[1], nest[2]);
-    }
-    passes_ = passes_over(nest, [&](const Position& size) {
-      const BroadcastKernels& kernels = *scheme.broadcast;
-      return (is_narrow ? kernels.narrow : kernels.tile[size.strip - 1])[size.row - 1];
-    });
-    return;
-  }
+void BoxProgram::list_broadcast_passes(const Scheme& scheme, const TileShape& tile,
+                                       bool goes_down) {
+  std::array nest = {Tiling(&Position::column, 1, 1),
+                     Tiling(&Position::row, rows_.size(), tile.rows),
+                     Tiling(&Position::strip, strips_.size(), tile.width)};
+  if (nest[1].tiles > 1 && (nest[2].tiles == 1 || goes_down)) std::swap(nest[1], nest[2]);
+  passes_ = passes_over(nest, [&](const Position& size) {
+    const BroadcastKernels& kernels = *scheme.broadcast;
+    return (short_lanes_ != 0 ? kernels.narrow : kernels.tile[size.strip - 1])[size.row - 1];
+  });
+}
 
+void BoxProgram::list_paired_passes(const Scheme& scheme) {
+  const bool is_narrow = short_lanes_ != 0;
   const PairedKernels& kernels = *scheme.paired;
   const bool is_batch = scheme.along == LanesAlong::kBatch;
   const int side = is_batch && is_narrow ? 1 : kernels.max_side;
@@ -181,25 +262,47 @@ void BoxProgram::list_passes(const Scheme& scheme, const Groups& groups, const A
   Tiling longer(&Position::row, rows_.size(), side);
   Tiling shorter(&Position::column, columns_.size(), side);
   if (shorter.tiles > longer.tiles) std::swap(longer, shorter);
-  const Tiling strips(&Position::strip, is_batch ? strips_.size() : 1, 1);
-  const std::array nest = shorter.tiles > 1   ? std::array{strips, longer, shorter}
-                          : strips.tiles >= 4 ? std::array{shorter, longer, strips}
-                                              : std::array{strips, shorter, longer};
+  const bool is_wide = is_batch && !is_narrow && rows_.size() * columns_.size() == 1;
+  const Tiling strips(&Position::strip, is_batch ? strips_.size() : 1, is_wide ? kMaxStrips : 1);
+  // By the whole contraction, not the box, since it changes the order of the sum.
+  const Sizes whole(scheme.axes);
+  const bool is_dot = !is_batch && whole.rows * whole.columns == 1;
+  const std::array nest = shorter.tiles > 1              ? std::array{strips, longer, shorter}
+                          : strips.tiles >= 4 || is_wide ? std::array{shorter, longer, strips}
+                                                         : std::array{strips, shorter, longer};
   passes_ = passes_over(nest, [&](const Position& size) {
     if (is_batch && is_narrow) return kernels.narrow_batch;
+    if (is_wide) return kernels.wide_batch[size.strip - 1];
+    if (is_dot) return kernels.dot;
     return (is_batch ? kernels.batch : kernels.sum)[size.column - 1][size.row - 1];
   });
 }
 
-void BoxProgram::multiply(const void* a, const void* b, const Output& output) const {
+void BoxProgram::multiply(const void* a, const void* b, const Output& output,
+                          Lookahead& lookahead) const {
+  const int terms = static_cast<int>(terms_.size()) - short_term_count_;
+  int stretch = terms;
+  if (lookahead.count != 0) {
+    int64_t lines = 0;
+    for (int i = 0; i < lookahead.count; ++i)
+      lines += lookahead.tensors[i].end - lookahead.tensors[i].next;
+    const int64_t each = ceil_div(lines, tiles_);
+    const int64_t stretches =
+        std::max<int64_t>(1, std::min<int64_t>(ceil_div(each, kBurst), terms / kShortestStretch));
+    stretch = static_cast<int>(ceil_div(terms, stretches));
+    lookahead.burst =
+        static_cast<int>(round_up(ceil_div(each, stretches), Lookahead::kLinesInStep));
+  }
   TileJob job = {.a = a,
                  .b = b,
                  .output = output,
+                 .lookahead = &lookahead,
                  .rows = rows_.data(),
                  .columns = columns_.data(),
                  .strips = strips_.data(),
                  .terms = terms_.data(),
-                 .term_count = static_cast<int>(terms_.size()) - short_term_count_,
+                 .term_count = terms,
+                 .terms_in_stretch = stretch,
                  .short_term_count = short_term_count_,
                  .short_lanes = short_lanes_};
   Odometer at(batches_);

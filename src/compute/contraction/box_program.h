@@ -28,24 +28,33 @@ class BoxProgram {
     BoxCopy copy;
     int64_t size = 0;  // In elements.
   };
-  const Buffer& a() const { return a_; }
-  const Buffer& b() const { return b_; }
   const Buffer& c() const { return c_; }
+
+  // What `pack` fills for the operand `side`, and what it needs besides for either.
+  int64_t packed_bytes(Side side) const;
+  int64_t staging_bytes() const;
+  // Brings an operand's box into the form that the kernels read.
+  void pack(Side side, const void* from, void* to, void* staging) const;
+
   // The axes of the result, with their strides in its buffer in `a`.
   const Axes& results() const { return results_; }
-  // Whether every store is of a whole vector, a multiple of its size from the first element.
+  // Whether each tile writes whole cache lines, if the first element starts one.
   bool is_aligned() const { return is_aligned_; }
 
   // `a`, `b` and the output point into the buffers, for the tensors that have one.
-  void multiply(const void* a, const void* b, const Output& output) const;
+  void multiply(const void* a, const void* b, const Output& output, Lookahead& lookahead) const;
 
  private:
-  void list_strips(const Scheme& scheme, const Groups& groups);
-  void list_vectors_of_terms(const Scheme& scheme, const Groups& groups);
-  void list_passes(const Scheme& scheme, const Groups& groups, const Axes& box);
+  void list_strips(const Scheme& scheme, const Groups& groups, const Line& line);
+  void list_panels(const Scheme& scheme, Groups& groups, const TileShape& tile);
+  void list_vectors_of_terms(const Scheme& scheme, const Groups& groups, const Line& line);
+  void list_broadcast_passes(const Scheme& scheme, const TileShape& tile, bool goes_down);
+  void list_paired_passes(const Scheme& scheme);
+  int64_t bytes_of(const Buffer& buffer) const;
 
   Buffer a_;
   Buffer b_;
+  Buffer panels_;
   Buffer c_;
   Axes results_;
   Axes batches_;
@@ -54,8 +63,10 @@ class BoxProgram {
   std::vector<Strip> strips_;
   std::vector<Term> terms_;
   std::vector<Pass> passes_;
+  int64_t tiles_ = 0;
   int short_term_count_ = 0;
   int short_lanes_ = 0;
+  DType dtype_;
   int real_bytes_;
   bool is_aligned_ = false;
 };

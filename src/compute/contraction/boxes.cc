@@ -5,9 +5,10 @@
 #include <new>
 #include <utility>
 
-#include "compute/cast.h"
 #include "compute/contraction/box_grid.h"
+#include "compute/contraction/box_lines.h"
 #include "compute/contraction/box_program.h"
+#include "compute/contraction/choose_scheme.h"
 #include "compute/contraction/finish.h"
 #include "compute/contraction/strategy.h"
 #include "core/allocator.h"
@@ -21,7 +22,9 @@ constexpr int64_t kMaxShares = 32;
 constexpr int64_t kMaxShareBytes = 8 << 20;
 // A result of this size will not stay in the caches, so it is written past them.
 constexpr int64_t kStreamedBytes = 12 << 20;
+// From these sizes, a tile asks for its part of the result before it starts on its sum.
 constexpr int64_t kPrefetchedBytes = 256 << 10;
+constexpr int kTermsToPrefetch = 12;
 
 // The arguments of one run, with the operands in the scheme's order.
 struct Call {
@@ -42,32 +45,33 @@ struct alignas(kAlignment) Workspace {
   PackedBox a;
   PackedBox b;
   std::byte* c;
-  std::byte* halves;  // A box of a half type, packed but not yet widened.
+  std::byte* staging;
 };
 
 class Boxes final : public Strategy {
  public:
-  Boxes(const Contraction& problem, const Scheme& scheme)
-      : scheme_(scheme),
+  Boxes(const Contraction& problem, const Choice& choice)
+      : scheme_(choice.scheme),
         conjugate_{problem.conjugate_a, problem.conjugate_b},
-        is_parallel_(scheme.cycles >= kMinParallelCycles),
-        grid_(scheme, choose_box(scheme, is_parallel_ ? max_threads() : 1)),
+        is_parallel_(choice.cycles >= kMinParallelCycles),
+        grid_(choice.scheme, choice.blocking),
         a_shape_bits_(grid_.shape_bits(&Axis::a)),
         b_shape_bits_(grid_.shape_bits(&Axis::b)) {
+    const Scheme& scheme = scheme_;
     programs_.reserve(grid_.shapes());
-    bool is_aligned = grid_.is_aligned(scheme.lanes());
+    bool is_aligned = grid_.is_aligned(kAlignment / scheme.real_bytes());
     for (int shape = 0; shape < grid_.shapes(); ++shape) {
       const BoxProgram& program = programs_.emplace_back(scheme, grid_.axes_of(shape));
-      a_bytes_ = std::max(a_bytes_, buffer_bytes(program.a()));
-      b_bytes_ = std::max(b_bytes_, buffer_bytes(program.b()));
-      c_bytes_ = std::max(c_bytes_, buffer_bytes(program.c()));
+      a_bytes_ = std::max(a_bytes_, program.packed_bytes(&Axis::a));
+      b_bytes_ = std::max(b_bytes_, program.packed_bytes(&Axis::b));
+      c_bytes_ = std::max(c_bytes_, program.packed_bytes(&Axis::c));
+      staging_bytes_ = std::max(staging_bytes_, program.staging_bytes());
       is_aligned &= program.is_aligned();
     }
-    halves_bytes_ = is_half(scheme.dtype) ? std::max(a_bytes_, b_bytes_) : 0;
     if (scheme.constant_a) packed_box_bytes_ = std::exchange(a_bytes_, 0);
     if (scheme.constant_b) packed_box_bytes_ = std::exchange(b_bytes_, 0);
     if (scheme.splits_sum && is_parallel_) {
-      const auto affordable = static_cast<int64_t>(scheme.cycles / (kMinParallelCycles / 2));
+      const auto affordable = static_cast<int64_t>(choice.cycles / (kMinParallelCycles / 2));
       shares_ = std::min(
           {kMaxShares, grid_.steps(), affordable, kMaxShareBytes / (c_bytes_ * grid_.tasks())});
       shares_ = shares_ > 2 ? shares_ / 2 * 2 : std::max<int64_t>(shares_, 1);
@@ -75,7 +79,13 @@ class Boxes final : public Strategy {
     const int64_t result_bytes = footprint(scheme.axes, &Axis::c) * scheme.real_bytes();
     may_stream_ =
         is_aligned && result_bytes >= kStreamedBytes && grid_.steps() == grid_.steps_across();
-    prefetches_c_ = result_bytes >= kPrefetchedBytes;
+    prefetches_c_ = result_bytes >= kPrefetchedBytes && Sizes(scheme.axes).sums >= kTermsToPrefetch;
+    for (int i = 0; i < 2; ++i) {
+      if (!choice.blocking.looks_ahead[i] || grid_.tasks() * grid_.steps() == 1) continue;
+      lines_[i] = is_prepacked(i == 0) ? lines_of({{packed_box_bytes_, 1, 0, 0}}, &Axis::a, 1)
+                                       : lines_of(grid_.axes_of(0), i == 0 ? &Axis::a : &Axis::b,
+                                                  scheme.stored_bytes());
+    }
   }
 
   void run(const void* a, const void* b, void* c, const Epilogue& epilogue) const override {
@@ -92,7 +102,7 @@ class Boxes final : public Strategy {
     const auto take = [&next](int64_t bytes) { return std::exchange(next, next + bytes); };
     for (int i = 0; i < threads; ++i) {
       new (workspaces + i)
-          Workspace{{take(a_bytes_)}, {take(b_bytes_)}, take(c_bytes_), take(halves_bytes_)};
+          Workspace{{take(a_bytes_)}, {take(b_bytes_)}, take(c_bytes_), take(staging_bytes_)};
     }
     if (shares_ > 1) return run_split(call, workspaces, threads, next);
     for_each(grid_.tasks(), threads,
@@ -111,14 +121,13 @@ class Boxes final : public Strategy {
   void pack_b(const void* b, void* packed) const override {
     if (packed_box_bytes_ == 0) return;
     parallel_for(grid_.constant_boxes(), packed_box_bytes_ / 4.0, [&](int64_t begin, int64_t end) {
-      const Scratch halves(halves_bytes_);
+      const Scratch staging(staging_bytes_);
       for (int64_t i = begin; i < end; ++i) {
         const Box box = grid_.constant_box(i);
-        const BoxProgram& program = programs_[box.shape];
         const int64_t origin = scheme_.constant_a ? box.origin.a : box.origin.b;
-        pack(scheme_.constant_a ? program.a() : program.b(),
-             advanced(b, origin * scheme_.stored_bytes()),
-             advanced(packed, box.constant * packed_box_bytes_), halves.data());
+        programs_[box.shape].pack(
+            scheme_.constant_a ? &Axis::a : &Axis::b, advanced(b, origin * scheme_.stored_bytes()),
+            advanced(packed, box.constant * packed_box_bytes_), staging.data());
       }
     });
   }
@@ -133,10 +142,7 @@ class Boxes final : public Strategy {
     for (int64_t i = 0; i < count; ++i) body(i, 0);
   }
 
-  int64_t buffer_bytes(const BoxProgram::Buffer& buffer) const {
-    return round_up(buffer.size * scheme_.real_bytes(), kAlignment);
-  }
-  int64_t workspace_bytes() const { return a_bytes_ + b_bytes_ + c_bytes_ + halves_bytes_; }
+  int64_t workspace_bytes() const { return a_bytes_ + b_bytes_ + c_bytes_ + staging_bytes_; }
   int64_t share_bytes() const { return shares_ > 1 ? shares_ * grid_.tasks() * c_bytes_ : 0; }
   int64_t thread_bytes() const { return workspace_bytes() + int64_t{sizeof(Workspace)}; }
   int64_t scratch_bytes_for(int threads) const { return threads * thread_bytes() + share_bytes(); }
@@ -148,48 +154,64 @@ class Boxes final : public Strategy {
         std::min<int64_t>({max_threads(), grid_.tasks() * shares_, affordable}));
   }
 
-  void pack(const BoxProgram::Buffer& buffer, const void* from, void* to, void* halves) const {
-    if (!is_half(scheme_.dtype)) return buffer.copy.run(from, to);
-    buffer.copy.run(from, halves);
-    cast_elements(scheme_.dtype, halves, DType::kFloat32, to, buffer.size);
+  bool is_prepacked(bool is_a) const {
+    return packed_box_bytes_ != 0 && (is_a ? scheme_.constant_a : scheme_.constant_b);
   }
 
-  // Where the kernels find an operand's part of a box. Packs it, unless that has been done.
-  template <Side kSide>
+  // Where an operand's part of a box is in the caller's memory.
+  const void* source_of(bool is_a, const Call& call, const Box& box) const {
+    const int64_t origin = is_a ? box.origin.a : box.origin.b;
+    return static_cast<const char*>(is_a ? call.a : call.b) +
+           (is_prepacked(is_a) ? box.constant * packed_box_bytes_
+                               : origin * scheme_.stored_bytes());
+  }
+
+  // Where the kernels find it. Packs it, unless that has been done.
+  template <bool kIsA>
   const void* operand(const Call& call, const Box& box, Workspace& space) const {
-    constexpr bool kIsA = kSide == &Axis::a;
-    const void* tensor = kIsA ? call.a : call.b;
-    const void* source =
-        advanced(tensor, (kIsA ? box.origin.a : box.origin.b) * scheme_.stored_bytes());
-    if (!(kIsA ? scheme_.pack_a : scheme_.pack_b)) return source;
-    if (kIsA ? scheme_.constant_a : scheme_.constant_b) {
-      return advanced(tensor, box.constant * packed_box_bytes_);
-    }
+    const void* source = source_of(kIsA, call, box);
+    if ((kIsA ? a_bytes_ : b_bytes_) == 0) return source;
     PackedBox& packed = kIsA ? space.a : space.b;
     const int shape = box.shape & (kIsA ? a_shape_bits_ : b_shape_bits_);
     if (packed.source != source || packed.shape != shape) {
-      const BoxProgram& program = programs_[box.shape];
-      pack(kIsA ? program.a() : program.b(), source, packed.data, space.halves);
+      programs_[box.shape].pack(kIsA ? &Axis::a : &Axis::b, source, packed.data, space.staging);
       packed = {packed.data, source, shape};
     }
     return packed.data;
   }
 
-  void multiply(const Call& call, const Box& box, Workspace& space, const Output& output) const {
-    const void* a = operand<&Axis::a>(call, box, space);
-    const void* b = operand<&Axis::b>(call, box, space);
-    programs_[box.shape].multiply(a, b, output);
+  // What the box after the one at `step` of the task `index` needs and this one lacks.
+  Lookahead lookahead(const Call& call, const Box& box, int64_t index, int64_t step) const {
+    Lookahead ahead;
+    if (lines_[0].empty() && lines_[1].empty()) return ahead;
+    const bool is_last = step + 1 == grid_.steps();
+    if (is_last && ++index == grid_.tasks()) return ahead;
+    const Box next = grid_.step(grid_.task(index), is_last ? 0 : step + 1);
+    for (int i = 0; i < 2; ++i) {
+      const void* source = source_of(i == 0, call, next);
+      if (lines_[i].empty() || source == source_of(i == 0, call, box)) continue;
+      ahead.tensors[ahead.count++] = {static_cast<const char*>(source), lines_[i].data(),
+                                      lines_[i].data() + lines_[i].size()};
+    }
+    return ahead;
+  }
+
+  void multiply(const Call& call, const Box& box, Workspace& space, const Output& output,
+                Lookahead ahead) const {
+    const void* a = operand<true>(call, box, space);
+    const void* b = operand<false>(call, box, space);
+    programs_[box.shape].multiply(a, b, output, ahead);
   }
 
   void run_task(const Call& call, int64_t index, Workspace& space) const {
     const Box task = grid_.task(index);
     if (scheme_.buffer_c) {
-      sum_steps(call, task, 0, grid_.steps(), space, space.c);
+      sum_steps(call, index, 0, grid_.steps(), space, space.c);
       return store(call, task, space.c);
     }
     for (int64_t step = 0; step < grid_.steps(); ++step) {
       const Box box = grid_.step(task, step);
-      multiply(call, box, space, output_of(call, box, step));
+      multiply(call, box, space, output_of(call, box, step), lookahead(call, box, index, step));
     }
     if (may_stream_) finish_streaming();
   }
@@ -215,18 +237,20 @@ class Boxes final : public Strategy {
     return output;
   }
 
-  void sum_steps(const Call& call, const Box& task, int64_t begin, int64_t end, Workspace& space,
+  void sum_steps(const Call& call, int64_t index, int64_t begin, int64_t end, Workspace& space,
                  void* sums) const {
+    const Box task = grid_.task(index);
     for (int64_t step = begin; step < end; ++step) {
-      multiply(call, grid_.step(task, step), space, {.c = sums, .beta = step > begin ? 1.0 : 0.0});
+      const Box box = grid_.step(task, step);
+      multiply(call, box, space, {.c = sums, .beta = step > begin ? 1.0 : 0.0},
+               lookahead(call, box, index, step));
     }
   }
 
   void store(const Call& call, const Box& task, const void* sums) const {
     const BoxProgram& program = programs_[task.shape];
     const Epilogue& epilogue = call.epilogue;
-    if (scheme_.dtype == scheme_.real && epilogue.alpha == 1.0 && epilogue.beta == 0.0 &&
-        !epilogue.residual && !epilogue.bias && !has_bounds(epilogue)) {
+    if (scheme_.dtype == scheme_.real && is_plain(epilogue)) {
       return program.c().copy.run(sums, advanced(call.c, task.origin.c * scheme_.real_bytes()));
     }
     finish_sums(scheme_.dtype, conjugate_, sums, program.results(), call.c, task.origin, epilogue);
@@ -236,7 +260,7 @@ class Boxes final : public Strategy {
   void run_split(const Call& call, Workspace* workspaces, int threads, std::byte* sums) const {
     for_each(grid_.tasks() * shares_, threads, [&](int64_t index, int thread) {
       const int64_t share = index % shares_;
-      sum_steps(call, grid_.task(index / shares_), grid_.steps() * share / shares_,
+      sum_steps(call, index / shares_, grid_.steps() * share / shares_,
                 grid_.steps() * (share + 1) / shares_, workspaces[thread], sums + index * c_bytes_);
     });
     for_each(
@@ -250,10 +274,6 @@ class Boxes final : public Strategy {
         });
   }
 
-  static bool has_bounds(const Epilogue& epilogue) {
-    return epilogue.low > -HUGE_VAL || epilogue.high < HUGE_VAL;
-  }
-
   Scheme scheme_;
   Conjugation conjugate_;
   bool is_parallel_;
@@ -264,17 +284,18 @@ class Boxes final : public Strategy {
   int64_t a_bytes_ = 0;               // Of each thread's buffers.
   int64_t b_bytes_ = 0;
   int64_t c_bytes_ = 0;
-  int64_t halves_bytes_ = 0;
+  int64_t staging_bytes_ = 0;
   int64_t packed_box_bytes_ = 0;  // Of one box of the constant operand, if that is packed ahead.
   int64_t shares_ = 1;
+  std::array<std::vector<int32_t>, 2> lines_;  // Of a box of `a` and of `b`, if fetched ahead.
   bool may_stream_ = false;
   bool prefetches_c_ = false;
 };
 
 }  // namespace
 
-StrategyPtr plan_boxes(const Contraction& problem, const Scheme& scheme) {
-  return std::make_shared<Boxes>(problem, scheme);
+StrategyPtr plan_boxes(const Contraction& problem, const Choice& choice) {
+  return std::make_shared<Boxes>(problem, choice);
 }
 
 }  // namespace brook::compute::contraction

@@ -53,20 +53,28 @@ void broadcast_tiles(const TileJob& job, const Pass& pass) {
     clear<T>(sums);
 
     const Term* term = job.terms;
-    const Term* end = term + job.term_count;
+    const Term* const last = term + job.term_count;
     do {
-      Vec<T> y[kStrips];
-      BROOK_UNROLLED
-      for (int j = 0; j < kStrips; ++j) {
-        y[j] = kNarrow ? narrow.load(b[j] + term->b) : hn::LoadU(d, b[j] + term->b);
-      }
-      BROOK_UNROLLED
-      for (int i = 0; i < kRows; ++i) {
-        const Vec<T> x = hn::Set(d, a[i][term->a]);
+      job.lookahead->request();
+      const Term* end = term + std::min<int64_t>(last - term, job.terms_in_stretch);
+      do {
+        Vec<T> y[kStrips];
         BROOK_UNROLLED
-        for (int j = 0; j < kStrips; ++j) sums[j][i] = hn::MulAdd(x, y[j], sums[j][i]);
-      }
-    } while (++term != end);
+        for (int j = 0; j < kStrips; ++j) {
+          y[j] = kNarrow ? narrow.load(b[j] + term->b) : hn::LoadU(d, b[j] + term->b);
+          // A whole line for each strip outruns the first cache's own prefetcher.
+          if constexpr (sizeof(Vec<T>) == 64 && kRows >= 4 && !kNarrow) {
+            __builtin_prefetch(b[j] + term->b + 4 * kStrips * kLanes<T>);
+          }
+        }
+        BROOK_UNROLLED
+        for (int i = 0; i < kRows; ++i) {
+          const Vec<T> x = hn::Set(d, a[i][term->a]);
+          BROOK_UNROLLED
+          for (int j = 0; j < kStrips; ++j) sums[j][i] = hn::MulAdd(x, y[j], sums[j][i]);
+        }
+      } while (++term != end);
+    } while (term != last);
 
     writer.store(
         sums, rows, [strips](int j) -> const Strip& { return strips[j]; }, [](int) { return 0; });

@@ -1,22 +1,15 @@
 #pragma once
 
-// Cache blocking. The space of all indices is cut into equal boxes, each a range of every axis.
+// Cache blocking.
 
-#include "compute/contraction/scheme.h"
+#include "compute/contraction/cost.h"
 
 namespace brook::compute::contraction {
 
-// The most working memory of one run, with room for what the allocator adds.
-inline constexpr int64_t kMaxScratchBytes = 26 << 20;
+// The cheapest box that is found for one thread.
+Blocking choose_box(const CostModel& model);
 
-struct Blocking {
-  Axes box;  // The scheme's axes, with the extents of a box.
-  // A task goes through all the boxes of columns, so as to pack each box of `a` only once.
-  bool spans_columns = false;
-};
-
-// A box whose buffers stay in the second cache, and that reads and writes memory in long runs.
-// `threads` changes only the axes that are not summed, and so not the result.
-Blocking choose_box(const Scheme& scheme, int threads);
+// Cuts a box further to keep `threads` busy. Leaves the summed axes alone, and so the result too.
+Blocking divide_box(const CostModel& model, Blocking blocking, int threads);
 
 }  // namespace brook::compute::contraction

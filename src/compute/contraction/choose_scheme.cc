@@ -1,105 +1,21 @@
-// Lists the schemes that could run a contraction, and picks one by an estimate of its cycles. The
-// estimate is of a core that does two loads and two multiply-adds a cycle. It leaves out main
-// memory, which each scheme reads and writes about once.
+// Lists the schemes that could run a contraction, and finds a box for the most promising.
+
+#include "compute/contraction/choose_scheme.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <utility>
+#include <vector>
 
-#include "compute/contraction/box_copy.h"
-#include "compute/contraction/scheme.h"
+#include "compute/contraction/choose_box.h"
+#include "core/parallel.h"
 
 namespace brook::compute::contraction {
 namespace {
 
-constexpr double kFirstCacheBytes = 32 << 10;
-constexpr double kSecondCacheBytes = 512 << 10;
-
-double tiles_in(double count, int side) { return std::ceil(count / side); }
-
-// One step of a tile's innermost loop. Few sums wait on each other, unless there are so few steps
-// that tiles overlap.
-double step_cycles(double sums, double loads, double steps) {
-  return std::max({sums / 2, (loads + 2) / 2, (sums + loads + 4) / 3.4, steps > 16 ? 4.0 : 2.0});
-}
-
-// Storing one row of a strip, on average.
-double store_cycles(const Scheme& scheme, const Line& line, double rows) {
-  if (line.run % scheme.lanes() == 0) return 1;
-  const double split = std::min(1.0, static_cast<double>(scheme.lanes()) / line.run);
-  return 1.5 + split * (line.length > line.run ? 2 : 1) * (2 + 25 / rows);
-}
-
-double kernel_cycles(const Scheme& scheme, const Sizes& n, const Axes& lanes) {
-  const Line line = scheme.line(lanes);
-  const bool is_narrow = line.length < scheme.lanes();
-  const int64_t strips = volume(lanes) / line.length * ceil_div(line.length, scheme.lanes());
-  const auto vectors = static_cast<double>(strips);
-  if (scheme.along == LanesAlong::kColumns) {
-    const TileShape tile = is_narrow ? TileShape{kMaxRows, 1}
-                                     : scheme.broadcast_tile(static_cast<int64_t>(n.rows), strips);
-    const double down = tiles_in(n.rows, tile.rows);
-    const double across = tiles_in(vectors, tile.width);
-    const double rows = n.rows / down;
-    const double width = vectors / across;
-    const double each = n.sums * step_cycles(rows * width, rows + width + is_narrow, n.sums) + 12 +
-                        rows + rows * width * store_cycles(scheme, line, rows);
-    return n.batches * (30 + down * across * each);
-  }
-  const bool is_batch = scheme.along == LanesAlong::kBatch;
-  const int side = is_batch && is_narrow ? 1 : scheme.paired->max_side;
-  const double down = tiles_in(n.rows, side);
-  const double across = tiles_in(n.columns, side);
-  const double rows = n.rows / down;
-  const double columns = n.columns / across;
-  const double steps = is_batch ? n.sums : n.sums / volume(lanes) * vectors;
-  // Both sides are loaded as vectors, which the second cache delivers slowly.
-  const double step = std::max(step_cycles(rows * columns, rows + columns, steps),
-                               (rows + columns) * (steps > 32 ? 1.4 : 0.7));
-  const double each = steps * step + 12 + rows + columns +
-                      rows * columns * (is_batch ? store_cycles(scheme, line, rows) : 7);
-  return is_batch ? vectors * down * across * each : n.batches * (30 + down * across * each);
-}
-
-double buffer_cycles(const Scheme& scheme, const Axes& copy, double repeats) {
-  const auto elements = static_cast<double>(volume(copy));
-  const bool is_far = elements * scheme.real_bytes() > kSecondCacheBytes;
-  // No arithmetic overlaps a copy's waits for memory.
-  const double each = BoxCopy::cycles_each(copy, scheme.real_bytes(), scheme.lanes()) +
-                      (is_far ? 0.08 : 0.02) * scheme.real_bytes();
-  return 60 + elements * each * repeats;
-}
-
-// The share by which the kernel is slowed if it reads `b` in place, again for each tile of rows.
-double direct_b_penalty(const Scheme& scheme, const Sizes& n, const Groups& groups) {
-  if (n.rows <= kMaxRows || n.columns * n.sums * scheme.real_bytes() <= kFirstCacheBytes / 2) {
-    return 0;
-  }
-  const bool is_compact =
-      groups.sums.empty() || std::abs(groups.sums[0].b) * scheme.real_bytes() < 1024;
-  return is_compact ? 0.04 : 0.25;
-}
-
-double estimate(const Scheme& scheme, const Sizes& n) {
-  const Axes buffered = scheme.through_buffers(scheme.axes);
-  const Groups groups = scheme.group(buffered);
-  double cycles = kernel_cycles(scheme, n, groups.lanes);
-  if (scheme.along == LanesAlong::kColumns && !scheme.pack_b) {
-    cycles *= 1 + direct_b_penalty(scheme, n, groups);
-  }
-  if (scheme.pack_a && !scheme.constant_a) {
-    cycles +=
-        buffer_cycles(scheme, copy_axes(scheme.axes, buffered, &Axis::a), 1 + n.columns / 2048);
-  }
-  if (scheme.pack_b && !scheme.constant_b) {
-    cycles += buffer_cycles(scheme, copy_axes(scheme.axes, buffered, &Axis::b), 1 + n.rows / 2048);
-  }
-  if (!scheme.buffer_c) return cycles;
-  const bool is_scalar = scheme.has_bias || scheme.dtype != scheme.real;
-  if (is_scalar) return cycles + 3 * n.batches * n.rows * n.columns;
-  return cycles + buffer_cycles(scheme, copy_axes(buffered, scheme.axes, &Axis::c), 1);
-}
+// Planning stays a small share of one run if a box is sought for one scheme in so many cycles.
+constexpr double kCyclesForEachSearch = 100'000;
+constexpr int kMaxSearches = 12;
 
 // How many of the first `count` axes are contiguous in `side`.
 int contiguous_axes(const Axes& axes, int count, Side side) {
@@ -118,18 +34,13 @@ bool can_store_directly(const Scheme& scheme) {
                      [](const Axis& x) { return x.bias == 0; });
 }
 
-// Broadcasts can read any layout. It pays to pack only where a tile would touch a new cache line at
-// each of many terms, and those lines are far away or are wanted by many tiles.
-bool should_pack_broadcast_side(const Scheme& scheme, const Sizes& n) {
-  Axes sums = select(scheme.axes, [](const Axis& x) { return x.c == 0 && x.a != 0; });
-  sort_by(sums, &Axis::a);
-  double lines = 1;  // Far apart, in one row.
+// Broadcasts can read any layout. Packing can pay only if a tile touches a new line at many terms.
+bool may_pack_broadcast_side(const Scheme& scheme, const Sizes& n) {
   double run = 1;
-  for (const Axis& x : sums) (std::abs(x.a) <= 2 * run ? run : lines) *= x.extent;
-  if (run * scheme.real_bytes() >= 64 || lines <= 16) return false;
-  const double bytes = n.rows * n.sums * scheme.real_bytes();
-  if (n.rows <= 2 * kMaxRows && n.columns < 128) return false;
-  return bytes > kSecondCacheBytes || (bytes > kFirstCacheBytes && n.columns >= 64);
+  for (const Axis& x : scheme.axes) {
+    if (x.c == 0 && std::abs(x.a) <= 2 * run) run *= x.extent;
+  }
+  return run * scheme.real_bytes() < 64 && n.rows * n.sums * scheme.real_bytes() > 8 << 10;
 }
 
 class Chooser {
@@ -144,7 +55,7 @@ class Chooser {
     const Sizes n(axes);
     const Axes others = in_table_order(select(axes, std::not_fn(is_lane)), along, n);
     scheme.is_large =
-        along == LanesAlong::kColumns && n.rows >= 192 && n.columns >= 192 && n.sums >= 64;
+        along == LanesAlong::kColumns && n.rows >= 96 && n.columns >= 256 && n.sums >= 128;
     Axes tried;
     for (Side leader : {&Axis::c, &Axis::b, &Axis::a}) {
       if (lanes[0].*leader == 0) continue;
@@ -156,7 +67,20 @@ class Chooser {
     }
   }
 
-  std::optional<Scheme> best;
+  std::optional<Choice> choose() {
+    if (schemes_.empty()) return std::nullopt;
+    std::ranges::sort(ranking_, {}, [](const Rank& x) { return std::pair(x.cycles, x.index); });
+    const double least = ranking_[0].cycles;
+    const double searches = std::clamp<double>(least / kCyclesForEachSearch, 1, kMaxSearches);
+    std::optional<Choice> best;
+    for (int i = 0; i < ranking_.size() && i + 1 <= searches; ++i) {
+      if (best && ranking_[i].cycles > 1.2 * best->cycles) break;
+      const Scheme& scheme = schemes_[ranking_[i].index];
+      const Blocking blocking = choose_box(CostModel(scheme));
+      if (!best || blocking.cycles < best->cycles) best = {scheme, blocking, blocking.cycles};
+    }
+    return best;
+  }
 
  private:
   // Each group follows the larger of the tensors that have it, which has the more to lose.
@@ -187,22 +111,32 @@ class Chooser {
     std::pair<bool, bool> a = choices(contiguous(&Axis::a));
     std::pair<bool, bool> b = choices(contiguous(&Axis::b));
     const std::pair<bool, bool> c = choices(can_store_directly(scheme) ? contiguous(&Axis::c) : 0);
+    std::pair<bool, bool> panels = {false, false};
     if (scheme.along == LanesAlong::kColumns) {
-      a.first = a.second = is_half(scheme.dtype) || should_pack_broadcast_side(scheme, n);
-      b.second = b.second || n.rows > kMaxRows || scheme.constant_b;
+      a = {is_half(scheme.dtype), is_half(scheme.dtype) || may_pack_broadcast_side(scheme, n)};
+      const bool is_large = n.columns * n.sums * scheme.real_bytes() > 8 << 10;
+      panels = {is_large && scheme.constant_b,
+                is_large && (scheme.constant_b || n.rows > kMaxRows)};
     }
-    for (int pack_a = a.first; pack_a <= a.second; ++pack_a) {
-      for (int pack_b = b.second; pack_b >= b.first; --pack_b) {
-        for (int buffer_c = c.first; buffer_c <= c.second; ++buffer_c) {
-          scheme.pack_a = pack_a;
-          scheme.pack_b = pack_b;
-          scheme.buffer_c = buffer_c;
-          scheme.cycles = estimate(scheme, n);
-          if (!best || scheme.cycles < best->cycles) best = scheme;
-        }
+    for (int variant = 0; variant < 16; ++variant) {
+      const auto allows = [variant](std::pair<bool, bool> range, int bit, bool& choice) {
+        choice = (variant >> bit & 1) != 0;
+        return choice == range.first || choice == range.second;
+      };
+      if (allows(a, 0, scheme.pack_a) && allows(b, 1, scheme.pack_b) &&
+          allows(c, 2, scheme.buffer_c) && allows(panels, 3, scheme.panels)) {
+        ranking_.push_back({CostModel(scheme).rough_cycles(), ranking_.size()});
+        schemes_.push_back(scheme);
       }
     }
   }
+
+  struct Rank {
+    double cycles;
+    int index;
+  };
+  std::vector<Scheme> schemes_;
+  SmallVector<Rank, 32> ranking_;
 };
 
 Axes with_complex_parts(Axes axes) {
@@ -219,7 +153,7 @@ bool has_few_outputs(const Sizes& n) {
 
 }  // namespace
 
-std::optional<Scheme> choose_scheme(const Contraction& problem, bool has_bias) {
+std::optional<Choice> choose_scheme(const Contraction& problem, bool has_bias, int threads) {
   Axes axes = is_complex(problem.dtype) ? with_complex_parts(problem.axes) : problem.axes;
   const DType real = arithmetic_dtype(real_dtype(problem.dtype));
   Scheme scheme = {.dtype = problem.dtype,
@@ -240,7 +174,11 @@ std::optional<Scheme> choose_scheme(const Contraction& problem, bool has_bias) {
   std::swap(scheme.constant_a, scheme.constant_b);
   scheme.swapped = true;
   chooser.try_lanes(scheme, axes, LanesAlong::kColumns, is_column);
-  return chooser.best;
+  std::optional<Choice> choice = chooser.choose();
+  if (choice && threads > 1 && choice->cycles >= kMinParallelCycles) {
+    choice->blocking = divide_box(CostModel(choice->scheme), choice->blocking, threads);
+  }
+  return choice;
 }
 
 }  // namespace brook::compute::contraction

@@ -94,20 +94,39 @@ class OneBlock {
         last_target_(static_cast<int64_t>(tables.targets.size()) - kSide),
         follows_target_(tables.follows_target) {}
 
+  // The offsets of the outer loop are copied, so that they stay in registers.
   HWY_INLINE void copy(const T* from, T* to) const {
     if (follows_target_) {
-      for (int64_t j = 0; j < last_target_ + kSide; j += kSide) {
-        for (int64_t i = 0; i < last_source_ + kWidth; i += kWidth) step(from, to, i, j);
-      }
+      for_each_start<kSide>(last_target_, [&](int64_t j) BROOK_INLINE_LAMBDA {
+        int64_t targets[kSide];
+        BROOK_UNROLLED
+        for (int k = 0; k < kSide; ++k) targets[k] = targets_[j + k];
+        for_each_start<kWidth>(last_source_, [&](int64_t i) BROOK_INLINE_LAMBDA {
+          step(from + j, sources_ + i, to + i, targets);
+        });
+      });
     } else {
-      for (int64_t i = 0; i < last_source_ + kWidth; i += kWidth) {
-        for (int64_t j = 0; j < last_target_ + kSide; j += kSide) step(from, to, i, j);
-      }
+      for_each_start<kWidth>(last_source_, [&](int64_t i) BROOK_INLINE_LAMBDA {
+        int64_t sources[kWidth];
+        BROOK_UNROLLED
+        for (int k = 0; k < kWidth; ++k) sources[k] = sources_[i + k];
+        for_each_start<kSide>(last_target_, [&](int64_t j) BROOK_INLINE_LAMBDA {
+          step(from + j, sources, to + i, targets_ + j);
+        });
+      });
     }
   }
 
  private:
   static constexpr int kSide = kTransposeBytes / sizeof(T);
+
+  template <int kStep, class Body>
+  static HWY_INLINE void for_each_start(int64_t last, const Body& body) {
+    for (int64_t i = 0;; i = std::min(i + kStep, last)) {
+      body(i);
+      if (i == last) return;
+    }
+  }
 
   template <int kCount>
   static HWY_INLINE auto gather(const T* from, const int64_t* sources) {
@@ -120,22 +139,21 @@ class OneBlock {
     }
   }
 
-  HWY_INLINE void step(const T* from, T* to, int64_t i, int64_t j) const {
+  static HWY_INLINE void step(const T* from, const int64_t* sources, T* to,
+                              const int64_t* targets) {
     const hn::CappedTag<T, kWidth> d;
-    i = std::min(i, last_source_);
-    j = std::min(j, last_target_);
     hn::Vec<decltype(d)> x[kSide];
     BROOK_UNROLLED
-    for (int k = 0; k < kSide; ++k) x[k] = gather<kWidth>(from + j, sources_ + i + k);
+    for (int k = 0; k < kSide; ++k) x[k] = gather<kWidth>(from, sources + k);
     if constexpr (kSide == 4) {
       const auto low = hn::InterleaveLower(d, x[0], x[2]);
       const auto high = hn::InterleaveUpper(d, x[0], x[2]);
       const auto other_low = hn::InterleaveLower(d, x[1], x[3]);
       const auto other_high = hn::InterleaveUpper(d, x[1], x[3]);
-      store_pair(low, other_low, to + i, targets_ + j);
-      store_pair(high, other_high, to + i, targets_ + j + 2);
+      store_pair(low, other_low, to, targets);
+      store_pair(high, other_high, to, targets + 2);
     } else {
-      store_pair(x[0], x[1], to + i, targets_ + j);
+      store_pair(x[0], x[1], to, targets);
     }
   }
 

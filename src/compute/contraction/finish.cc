@@ -1,42 +1,66 @@
 #include "compute/contraction/finish.h"
 
+#include <algorithm>
+
 #include "compute/contraction/scalar_epilogue.h"
 #include "compute/contraction/scheme.h"
 
 namespace brook::compute::contraction {
 namespace {
 
-// Stores `sum_at(offset in the buffer)` for each index of `axes`.
-template <class T, class SumAt>
-void store_each(std::span<const Axis> axes, const ScalarEpilogue<T> output, const Offsets& origin,
-                SumAt sum_at) {
+// Calls `store(offsets)` for each index of `axes`, with the offset in the buffer in `a`.
+template <class Store>
+void store_each(std::span<const Axis> axes, const Offsets& origin, const Store store) {
+  // The two innermost loops are plain ones, since the first is often short.
   const Axis row = axes.empty() ? Axis{1, 0, 0, 0} : axes[0];
-  axes = axes.subspan(axes.empty() ? 0 : 1);
+  const Axis column = axes.size() < 2 ? Axis{1, 0, 0, 0} : axes[1];
+  axes = axes.subspan(std::min<size_t>(axes.size(), 2));
   Odometer at(axes);
   for (int64_t left = volume(axes); left > 0; --left, at.advance()) {
-    const Offsets start = {at->a, 0, origin.c + at->c, origin.bias + at->bias};
-    for (int64_t i = 0; i < row.extent; ++i) {
-      const Offsets place = moved(start, row, i);
-      output.store(sum_at(place.a), place);
+    Offsets start = {at->a, 0, origin.c + at->c, origin.bias + at->bias};
+    for (int64_t j = 0; j < column.extent; ++j, start = moved(start, column, 1)) {
+      for (int64_t i = 0; i < row.extent; ++i) store(moved(start, row, i));
     }
   }
 }
 
+template <class T, class SumAt>
+void store_sums(std::span<const Axis> axes, const Offsets& origin, T* c, const Epilogue& epilogue,
+                SumAt sum_at) {
+  if (is_plain(epilogue)) {
+    return store_each(axes, origin, [=](const Offsets& at) { c[at.c] = T(sum_at(at.a)); });
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    // A layer of a network.
+    if (epilogue.alpha == 1.0 && epilogue.beta == 0.0 && !epilogue.residual && epilogue.bias) {
+      const auto* bias = static_cast<const T*>(epilogue.bias);
+      const auto low = static_cast<T>(epilogue.low);
+      const auto high = static_cast<T>(epilogue.high);
+      return store_each(axes, origin, [=](const Offsets& at) {
+        c[at.c] = std::min(std::max(sum_at(at.a) + bias[at.bias], low), high);
+      });
+    }
+  }
+  const ScalarEpilogue<T> output(c, epilogue);
+  store_each(axes, origin, [=](const Offsets& at) { output.store(sum_at(at.a), at); });
+}
+
 template <class Real>
 void finish_complex(Conjugation conjugate, const Real* sums, std::span<const Axis> parts,
-                    const ScalarEpilogue<std::complex<Real>>& output, Offsets origin) {
+                    std::complex<Real>* c, Offsets origin, const Epilogue& epilogue) {
   static_assert(kPartOfB < kPartOfA && kPartOfA < kPartsOfProduct);
   const int64_t b_imag = parts[0].a;
   const int64_t a_imag = parts[1].a;
-  SmallVector<Axis, 16> axes(
-      parts.subspan(2));  // As deep as a box can be: a run allocates nothing.
+  // As deep as a box can be, so that a run allocates nothing.
+  SmallVector<Axis, 20> axes(parts.subspan(2));
   for (Axis& x : axes) x.c /= kPartsOfProduct;
   origin.c /= kPartsOfProduct;
   const Real a_sign = conjugate.a ? -1 : 1;
   const Real b_sign = conjugate.b ? -1 : 1;
-  store_each(axes, output, origin, [=](int64_t i) {
-    return Complex128(sums[i] - a_sign * b_sign * sums[i + a_imag + b_imag],
-                      a_sign * sums[i + a_imag] + b_sign * sums[i + b_imag]);
+  const Real both_signs = a_sign * b_sign;
+  store_sums(axes, origin, c, epilogue, [=](int64_t i) {
+    return std::complex<Real>(sums[i] - both_signs * sums[i + a_imag + b_imag],
+                              a_sign * sums[i + a_imag] + b_sign * sums[i + b_imag]);
   });
 }
 
@@ -45,13 +69,12 @@ void finish_complex(Conjugation conjugate, const Real* sums, std::span<const Axi
 void finish_sums(DType dtype, Conjugation conjugate, const void* sums, const Axes& axes, void* c,
                  const Offsets& origin, const Epilogue& epilogue) {
   dispatch(kFloatTypes | kHalfTypes | kComplexTypes, dtype, [&]<class T>() {
-    const ScalarEpilogue<T> output(c, epilogue);
     if constexpr (is_complex(kDTypeOf<T>)) {
-      finish_complex(conjugate, static_cast<const typename T::value_type*>(sums), axes, output,
-                     origin);
+      finish_complex(conjugate, static_cast<const typename T::value_type*>(sums), axes,
+                     static_cast<T*>(c), origin, epilogue);
     } else {
       const auto* real = static_cast<const typename Sums<T>::Part*>(sums);
-      store_each(axes, output, origin, [real](int64_t i) { return real[i]; });
+      store_sums(axes, origin, static_cast<T*>(c), epilogue, [real](int64_t i) { return real[i]; });
     }
   });
 }

@@ -31,7 +31,8 @@ struct Strip {
   uint8_t begin;
   uint8_t split;
   uint8_t end;
-  bool whole;  // The first run is all the lanes.
+  // Whether all the lanes lie in the first run, with or without those before `begin`.
+  enum Form : uint8_t { kWhole = 1, kOverlapping = 2, kBroken = 4 } form;
 };
 
 // Where finished tiles go: c = clamp(alpha * sum + beta * c + residual + bias).
@@ -48,16 +49,47 @@ struct Output {
   bool prefetches = false;  // `c` is not expected in the caches.
 };
 
+inline constexpr int kMaxLookaheadBytes = 448 << 10;
+
+// The cache lines of the next box. The kernels ask for a few at a time, so that they arrive from
+// memory while this box is multiplied.
+struct Lookahead {
+  struct Lines {
+    const char* base;
+    const int32_t* next;  // Offsets in bytes, a multiple of kLinesInStep of them.
+    const int32_t* end;
+  };
+  Lines tensors[2];
+  int count = 0;  // Of the tensors that have lines left. The last goes first.
+  int burst = 0;  // Lines in each request.
+
+  void request() {
+    if (count == 0) return;
+    Lines& lines = tensors[count - 1];
+    const int32_t* next = lines.next;
+    const int32_t* end = lines.end - next > burst ? next + burst : lines.end;
+    for (; next < end; next += kLinesInStep) {
+      __builtin_prefetch(lines.base + next[0], 0, 2);
+      __builtin_prefetch(lines.base + next[1], 0, 2);
+    }
+    lines.next = next;
+    if (next == lines.end) --count;
+  }
+  static constexpr int kLinesInStep = 2;
+};
+
 // What all the tiles of a box share.
 struct TileJob {
   const void* a;
   const void* b;
   Output output;
+  Lookahead* lookahead;
   const Place* rows;
   const Place* columns;
   const Strip* strips;
   const Term* terms;
   int term_count;
+  int terms_in_stretch;  // Between two requests of the lookahead.
   int short_term_count;  // These follow the others, and hold `short_lanes` terms each.
   int short_lanes;       // Also the lanes that a narrow kernel may load.
 };
@@ -95,8 +127,10 @@ struct PairedKernels {
   int max_side;
   TileKernel batch[kMaxPairs][kMaxPairs];  // The lanes run along a batch.
   TileKernel narrow_batch;                 // One row and column, shorter than a vector.
+  TileKernel wide_batch[kMaxStrips];       // One row and column, by strips - 1.
   // The lanes run along the sum. Of the output, these heed only `c` and whether `beta` is 0 or 1.
   TileKernel sum[kMaxPairs][kMaxPairs];
+  TileKernel dot;  // One row and column, with the terms dealt to several sums.
 };
 
 // For float32 or float64, on the best instruction set that is enabled.

@@ -46,6 +46,14 @@ struct Tile {
     }
   }
 
+  template <bool kNarrow>
+  HWY_INLINE void add_terms(const TileJob& job, const LaneRange<T>& narrow) {
+    for (int done = 0; done < job.term_count; done += job.terms_in_stretch) {
+      job.lookahead->request();
+      add<kNarrow>(job.terms + done, std::min(job.term_count - done, job.terms_in_stretch), narrow);
+    }
+  }
+
   const T* a[kRows];
   const T* b[kColumns];
   Vec<T> sums[kColumns][kRows];
@@ -61,7 +69,7 @@ void batch_tiles(const TileJob& job, const Pass& pass) {
   for (int left = pass.count; left > 0; --left) {
     Tile<T, kColumns, kRows> tile(static_cast<const T*>(job.a) + strip->a, rows,
                                   static_cast<const T*>(job.b) + strip->b, columns);
-    tile.template add<kNarrow>(job.terms, job.term_count, narrow);
+    tile.template add_terms<kNarrow>(job, narrow);
     writer.store(
         tile.sums, rows, [strip](int) -> const Strip& { return *strip; },
         [columns](int j) { return columns[j].out; });
@@ -69,6 +77,59 @@ void batch_tiles(const TileJob& job, const Pass& pass) {
     columns += pass.step.column;
     strip += pass.step.strip;
   }
+}
+
+template <class T, int kStrips>
+void wide_batch_tiles(const TileJob& job, const Pass& pass) {
+  const Tag<T> d;
+  const TileWriter<T> writer(job.output);
+  const Strip* strips = job.strips + pass.first.strip;
+  for (int left = pass.count; left > 0; --left, strips += kStrips) {
+    job.lookahead->request();
+    Vec<T> sums[kStrips][1];
+    clear<T>(sums);
+    for (const Term *term = job.terms, *end = term + job.term_count; term != end; ++term) {
+      const T* a = pinned(static_cast<const T*>(job.a) + term->a);
+      const T* b = pinned(static_cast<const T*>(job.b) + term->b);
+      BROOK_UNROLLED
+      for (int j = 0; j < kStrips; ++j) {
+        sums[j][0] =
+            hn::MulAdd(hn::LoadU(d, a + strips[j].a), hn::LoadU(d, b + strips[j].b), sums[j][0]);
+      }
+    }
+    writer.store(
+        sums, job.rows, [strips](int j) -> const Strip& { return strips[j]; },
+        [](int) { return 0; });
+  }
+}
+
+template <class T>
+void dot_tile(const TileJob& job, const Pass&) {
+  constexpr int kSums = 4;
+  const Tag<T> d;
+  const auto* a = static_cast<const T*>(job.a);
+  const auto* b = static_cast<const T*>(job.b);
+  job.lookahead->request();
+  Vec<T> sums[1][kSums];
+  clear<T>(sums);
+  auto& [x0, x1, x2, x3] = sums[0];
+  const Term* term = job.terms;
+  const Term* end = term + job.term_count;
+  for (; end - term >= kSums; term += kSums) {
+    BROOK_UNROLLED
+    for (int i = 0; i < kSums; ++i) {
+      sums[0][i] = hn::MulAdd(hn::LoadU(d, a + term[i].a), hn::LoadU(d, b + term[i].b), sums[0][i]);
+    }
+  }
+  for (; term != end; ++term)
+    x0 = hn::MulAdd(hn::LoadU(d, a + term->a), hn::LoadU(d, b + term->b), x0);
+  const LaneRange<T> narrow(0, job.short_lanes);
+  for (end += job.short_term_count; term != end; ++term) {
+    x1 = hn::MulAdd(narrow.load(a + term->a), narrow.load(b + term->b), x1);
+  }
+  const T sum = hn::GetLane(hn::SumOfLanes(d, hn::Add(hn::Add(x0, x1), hn::Add(x2, x3))));
+  T& result = *static_cast<T*>(job.output.c);
+  result = job.output.beta != 0 ? result + sum : sum;
 }
 
 template <class T, int kColumns, int kRows>
@@ -81,7 +142,7 @@ void sum_tiles(const TileJob& job, const Pass& pass) {
   for (int left = pass.count; left > 0; --left) {
     Tile<T, kColumns, kRows> tile(static_cast<const T*>(job.a), rows, static_cast<const T*>(job.b),
                                   columns);
-    tile.template add<false>(job.terms, job.term_count, narrow);
+    tile.template add_terms<false>(job, narrow);
     tile.template add<true>(job.terms + job.term_count, job.short_term_count, narrow);
     BROOK_UNROLLED
     for (int j = 0; j < kColumns; ++j) {
@@ -100,7 +161,11 @@ void sum_tiles(const TileJob& job, const Pass& pass) {
 template <class T, int... kIndex>
 constexpr PairedKernels list_kernels(std::integer_sequence<int, kIndex...>) {
   constexpr int kSide = kMaxSide;
-  PairedKernels kernels = {.max_side = kSide, .narrow_batch = batch_tiles<T, 1, 1, true>};
+  PairedKernels kernels = {.max_side = kSide,
+                           .narrow_batch = batch_tiles<T, 1, 1, true>,
+                           .wide_batch = {batch_tiles<T, 1, 1, false>, wide_batch_tiles<T, 2>,
+                                          wide_batch_tiles<T, 3>, wide_batch_tiles<T, 4>},
+                           .dot = dot_tile<T>};
   ((kernels.batch[kIndex / kSide][kIndex % kSide] =
         batch_tiles<T, kIndex / kSide + 1, kIndex % kSide + 1, false>),
    ...);

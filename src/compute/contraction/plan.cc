@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "compute/contraction/scheme.h"
+#include "compute/contraction/choose_scheme.h"
 #include "compute/contraction/strategy.h"
+#include "core/parallel.h"
 
 namespace brook::compute {
 namespace contraction {
@@ -23,7 +24,8 @@ StrategyPtr choose_strategy(const Contraction& given) {
   if (products > kFewProducts && !is_integer(problem.dtype)) {
     const bool has_bias =
         std::ranges::any_of(given.axes, [](const Axis& x) { return x.bias != 0; });
-    if (const auto scheme = choose_scheme(problem, has_bias)) return plan_boxes(problem, *scheme);
+    const std::optional<Choice> choice = choose_scheme(problem, has_bias, max_threads());
+    if (choice) return plan_boxes(problem, *choice);
   }
   return plan_loops(problem);
 }

@@ -17,10 +17,10 @@ class BufferLayout {
     size_ *= axes_[i].extent;
   }
 
-  // Pads long rows to an odd number of vectors, which aligns them and spreads them over the sets
-  // of a cache.
-  void pad(int lanes) {
-    if (size_ > 4 * lanes) size_ = (ceil_div(size_, lanes) | 1) * lanes;
+  // Pads long rows to an odd number of lines, which aligns them and spreads them over the sets of a
+  // cache.
+  void pad(int line) {
+    if (size_ > 4 * line) size_ = (ceil_div(size_, line) | 1) * line;
   }
 
   void place_sums() {
@@ -66,27 +66,29 @@ Axes Scheme::through_buffers(const Axes& box) const {
     BufferLayout layout(result, side);
     const bool has_lanes = box[0].*side != 0;
     for (int i = 0; i < lane_axes; ++i) layout.place(i);
-    layout.pad(lanes());
-    // A large `a` comes from the outer caches a few rows at a time, so each row is kept together.
-    if (side != &Axis::c && (has_lanes || is_large)) {
+    layout.pad(64 / real_bytes());
+    // Broadcasts go through `a` a few rows at a time, so each row is kept together.
+    if (side != &Axis::c && (has_lanes || along == LanesAlong::kColumns)) {
       layout.place_sums();
-      if (!has_lanes) layout.pad(lanes());
+      if (!has_lanes) layout.pad(64 / real_bytes());
     }
     layout.place_the_rest(box);
   }
   return result;
 }
 
-Line Scheme::line(const Axes& lane_group) const {
-  const bool checks_bias = has_bias && !buffer_c;
+Line Scheme::line(const Axes& box) const {
+  const bool checks_a = along != LanesAlong::kColumns && !pack_a;
   Line line;
-  for (const Axis& axis : lane_group) {
-    if (axis.b != line.length || (along != LanesAlong::kColumns && axis.a != line.length)) break;
-    if (line.run_axes == line.axes && axis.c == line.run &&
-        (!checks_bias || axis.bias == line.run)) {
+  for (int i = 0; i < lane_axes; ++i) {
+    const Axis& axis = box[i];
+    if (axis.extent == 1) continue;
+    if ((!pack_b && axis.b != line.length) || (checks_a && axis.a != line.length)) break;
+    if (line.run_axes == line.axes &&
+        (buffer_c || (axis.c == line.run && (!has_bias || axis.bias == line.run)))) {
       line.run *= axis.extent;
       ++line.run_axes;
-    } else if (along != LanesAlong::kSum && line.run < lanes() && 2 * line.run != lanes()) {
+    } else if (line.run < lanes() && 2 * line.run != lanes()) {
       break;  // A vector would be stored in more than two runs.
     }
     line.length *= axis.extent;
@@ -125,8 +127,12 @@ std::string describe(const Scheme& scheme, const Axes& box) {
                                                           : "dots";
   text += ": BxMxNxK " + sizes(scheme.axes);
   if (!(box == scheme.axes)) text += " in boxes of " + sizes(box);
-  if (scheme.swapped ? scheme.pack_b : scheme.pack_a) text += ", left packed";
-  if (scheme.swapped ? scheme.pack_a : scheme.pack_b) text += ", right packed";
+  const std::string a = scheme.swapped ? ", right" : ", left";
+  const std::string b = scheme.swapped ? ", left" : ", right";
+  if (scheme.pack_a) text += a + " packed";
+  if (scheme.pack_b || scheme.panels) {
+    text += b + (scheme.pack_b ? " packed" : "") + (scheme.panels ? " in panels" : "");
+  }
   return scheme.buffer_c ? text + ", result buffered" : text;
 }
 

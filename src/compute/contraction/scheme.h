@@ -3,13 +3,15 @@
 // How a contraction maps onto the kernels: which axes the lanes of a vector run along, and which
 // tensors pass through a buffer to make that possible.
 
-#include <optional>
 #include <string>
 
 #include "compute/contraction/axes.h"
 #include "compute/contraction/kernels.h"
 
 namespace brook::compute::contraction {
+
+// The most working memory of one run, with room for what the allocator adds.
+inline constexpr int64_t kMaxScratchBytes = 26 << 20;
 
 enum class LanesAlong { kColumns, kBatch, kSum };
 
@@ -36,7 +38,8 @@ struct Sizes {
   }
 };
 
-// The leading axes of the lanes that vectors can be loaded along and stored from.
+// The leading axes of the lanes, of more than one index, that vectors can be loaded along and
+// stored from.
 struct Line {
   int axes = 0;
   int64_t length = 1;
@@ -73,9 +76,10 @@ struct Scheme {
   bool pack_a = false;
   bool pack_b = false;
   bool buffer_c = false;
+  // `b` is copied, after any packing, into the order in which the tiles read it.
+  bool panels = false;
   bool is_large = false;    // Each side is long enough for arithmetic to outweigh memory traffic.
   bool splits_sum = false;  // There are too few outputs to divide among threads.
-  double cycles = 0;        // An estimate, for one thread.
 
   int lanes() const { return broadcast->lanes; }
   int real_bytes() const { return real == DType::kFloat32 ? 4 : 8; }
@@ -86,7 +90,7 @@ struct Scheme {
   Groups group(const Axes& box) const;
   // Gives each tensor that passes through a buffer the strides of that buffer.
   Axes through_buffers(const Axes& box) const;
-  Line line(const Axes& lanes_through_buffers) const;
+  Line line(const Axes& box) const;
   // The largest tile to use for so many rows and strips, when the lanes run along the columns.
   TileShape broadcast_tile(int64_t rows, int64_t strips) const;
 };
@@ -96,9 +100,5 @@ Axes copy_axes(const Axes& from, const Axes& to, Side side);
 
 // One line for people, which starts with the name of the kind of kernel and a colon.
 std::string describe(const Scheme& scheme, const Axes& box);
-
-// The cheapest scheme by estimate, if any fits. `problem` must be simplified, of a floating or
-// complex dtype, and not empty. Depends on the instruction set, but not on the number of threads.
-std::optional<Scheme> choose_scheme(const Contraction& problem, bool has_bias);
 
 }  // namespace brook::compute::contraction

@@ -29,9 +29,9 @@ using StrategyPtr = std::shared_ptr<const Strategy>;
 // Scalar loops, for any dtype and any axes.
 StrategyPtr plan_loops(const Contraction& problem);
 
-struct Scheme;
-// Vector kernels over cache-sized boxes, as `scheme` says.
-StrategyPtr plan_boxes(const Contraction& problem, const Scheme& scheme);
+struct Choice;
+// Vector kernels over cache-sized boxes, as `choice` says.
+StrategyPtr plan_boxes(const Contraction& problem, const Choice& choice);
 
 }  // namespace contraction
 }  // namespace brook::compute

@@ -16,6 +16,7 @@
 
 // A tile stays in registers only if every loop over it is unrolled.
 #define BROOK_UNROLLED _Pragma("GCC unroll 16")
+#define BROOK_INLINE_LAMBDA __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace brook::compute::contraction::HWY_NAMESPACE {
@@ -34,6 +35,14 @@ inline constexpr bool kHasMasks = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
 inline constexpr bool kHasMaskedStores = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
 inline constexpr int kRegisters =
     HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) ? 32 : 16;
+
+// Keeps a pointer in a register of its own. Without this the compiler shares one base among the
+// rows of a tile, and pays for it with an addition for each row in the innermost loop.
+template <class T>
+HWY_INLINE T* pinned(T* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
 
 // Touches memory for the lanes [begin, end) alone.
 template <class T>
@@ -61,6 +70,10 @@ class LaneRange {
       for (int i = 0; i < count; ++i) {
         const Vec<T> x = hn::Load(Tag<T>(), vectors + i * kLanes<T>);
         hn::BlendedStore(x, mask_, Tag<T>(), to + rows[i].out);
+      }
+    } else if (end_ - begin_ == kLanes<T>) {
+      for (int i = 0; i < count; ++i) {
+        hn::StoreU(hn::Load(Tag<T>(), vectors + i * kLanes<T>), Tag<T>(), to + rows[i].out);
       }
     } else {
       store_pieces<std::max(kLanes<T> / 2, 1)>(vectors, count, rows, to);
@@ -138,68 +151,96 @@ class TileWriter {
  public:
   HWY_INLINE explicit TileWriter(const Output& output)
       : output_(output),
+        c_(static_cast<T*>(output.c)),
         addend_(static_cast<const T*>(output.beta == 1 ? output.c : output.residual)),
-        is_common_(output.alpha == 1 &&
-                   (output.beta == 0 || (output.beta == 1 && !output.residual))) {}
+        bias_(static_cast<const T*>(output.bias)),
+        low_(static_cast<T>(output.low)),
+        high_(static_cast<T>(output.high)),
+        refused_(refused_forms(output)),
+        is_plain_(!addend_ && !bias_ && !output.clamps && !output.streams) {}
 
   // `sums[j]` belongs at `strip_of(j)`, moved by `column_of(j)`.
   template <int kWidth, int kRows, class StripOf, class ColumnOf>
   HWY_INLINE void store(Vec<T> (&sums)[kWidth][kRows], const Place* rows, StripOf strip_of,
                         ColumnOf column_of) const {
-    HWY_ALIGN T spilled[kWidth][kRows * kLanes<T>];
-    unsigned pending = 0;
+    const Tag<T> d;
+    int64_t starts[kWidth];
+    unsigned forms = Strip::kWhole;
     BROOK_UNROLLED
     for (int j = 0; j < kWidth; ++j) {
-      const Strip& strip = strip_of(j);
-      if (HWY_LIKELY(strip.whole & is_common_)) {
-        store_whole(sums[j], rows, column_of(j) + strip.c[0], strip);
-        continue;
-      }
-      pending |= 1U << j;
+      forms |= strip_of(j).form;
+      starts[j] = column_of(j) + strip_of(j).c[0];
+    }
+    // Row by row, so that the stores to one cache line follow each other.
+    const auto for_each = [&](auto* base, auto body) BROOK_INLINE_LAMBDA {
       BROOK_UNROLLED
-      for (int i = 0; i < kRows; ++i) hn::Store(sums[j][i], Tag<T>(), spilled[j] + i * kLanes<T>);
+      for (int i = 0; i < kRows; ++i) {
+        auto* row = pinned(base + rows[i].out);
+        BROOK_UNROLLED
+        for (int j = 0; j < kWidth; ++j) body(sums[j][i], row + starts[j]);
+      }
+    };
+    if (HWY_UNLIKELY((forms & refused_) != 0)) return store_slowly(sums, rows, strip_of, column_of);
+    if (!is_plain_) {
+      if (addend_) {
+        for_each(addend_, [&](Vec<T>& x, const T* at)
+                              BROOK_INLINE_LAMBDA { x = hn::Add(x, hn::LoadU(d, at)); });
+      }
+      if (bias_) {
+        BROOK_UNROLLED
+        for (int j = 0; j < kWidth; ++j) {
+          const Vec<T> bias = hn::LoadU(d, bias_ + strip_of(j).bias[0]);
+          BROOK_UNROLLED
+          for (int i = 0; i < kRows; ++i) sums[j][i] = hn::Add(sums[j][i], bias);
+        }
+      }
+      if (output_.clamps) {
+        const Vec<T> low = hn::Set(d, low_);
+        const Vec<T> high = hn::Set(d, high_);
+        BROOK_UNROLLED
+        for (int j = 0; j < kWidth; ++j) {
+          BROOK_UNROLLED
+          for (int i = 0; i < kRows; ++i) sums[j][i] = clamped(sums[j][i], low, high);
+        }
+      }
+      if (output_.streams) {
+        return for_each(c_, [&](Vec<T> x, T* at) BROOK_INLINE_LAMBDA { hn::Stream(x, d, at); });
+      }
     }
-    // A call clobbers the vector registers, so the calls come last.
-    for (int j = 0; pending != 0; ++j, pending >>= 1) {
-      if (pending & 1) store_runs(spilled[j], kRows, rows, column_of(j), strip_of(j), output_);
-    }
+    for_each(c_, [&](Vec<T> x, T* at) BROOK_INLINE_LAMBDA { hn::StoreU(x, d, at); });
   }
 
  private:
-  template <int kRows>
-  HWY_INLINE void store_whole(Vec<T> (&sums)[kRows], const Place* rows, int64_t start,
-                              const Strip& strip) const {
-    const Tag<T> d;
-    if (addend_) {
+  // Lanes may be stored twice only if `c` is not read.
+  static HWY_INLINE unsigned refused_forms(const Output& output) {
+    const bool adds_once = output.beta == 0 || (output.beta == 1 && !output.residual);
+    if (output.alpha != 1 || !adds_once) return ~0U;
+    const bool reads_c = output.beta != 0 || output.residual == output.c;
+    return Strip::kBroken | (reads_c ? Strip::kOverlapping : 0);
+  }
+
+  template <int kWidth, int kRows, class StripOf, class ColumnOf>
+  HWY_INLINE void store_slowly(Vec<T> (&sums)[kWidth][kRows], const Place* rows, StripOf strip_of,
+                               ColumnOf column_of) const {
+    HWY_ALIGN T spilled[kWidth][kRows * kLanes<T>];
+    BROOK_UNROLLED
+    for (int j = 0; j < kWidth; ++j) {
       BROOK_UNROLLED
-      for (int i = 0; i < kRows; ++i) {
-        sums[i] = hn::Add(sums[i], hn::LoadU(d, addend_ + start + rows[i].out));
-      }
+      for (int i = 0; i < kRows; ++i) hn::Store(sums[j][i], Tag<T>(), spilled[j] + i * kLanes<T>);
     }
-    if (output_.bias) {
-      const Vec<T> bias = hn::LoadU(d, static_cast<const T*>(output_.bias) + strip.bias[0]);
-      BROOK_UNROLLED
-      for (int i = 0; i < kRows; ++i) sums[i] = hn::Add(sums[i], bias);
-    }
-    if (output_.clamps) {
-      const Vec<T> low = hn::Set(d, static_cast<T>(output_.low));
-      const Vec<T> high = hn::Set(d, static_cast<T>(output_.high));
-      BROOK_UNROLLED
-      for (int i = 0; i < kRows; ++i) sums[i] = clamped(sums[i], low, high);
-    }
-    T* c = static_cast<T*>(output_.c) + start;
-    if (output_.streams) {
-      BROOK_UNROLLED
-      for (int i = 0; i < kRows; ++i) hn::Stream(sums[i], d, c + rows[i].out);
-    } else {
-      BROOK_UNROLLED
-      for (int i = 0; i < kRows; ++i) hn::StoreU(sums[i], d, c + rows[i].out);
+    for (int j = 0; j < kWidth; ++j) {
+      store_runs(spilled[j], kRows, rows, column_of(j), strip_of(j), output_);
     }
   }
 
   const Output& output_;
+  T* c_;
   const T* addend_;
-  bool is_common_;
+  const T* bias_;
+  T low_;
+  T high_;
+  unsigned refused_;
+  bool is_plain_;
 };
 
 template <class T, int kWidth, int kRows>
@@ -209,14 +250,6 @@ HWY_INLINE void clear(Vec<T> (&sums)[kWidth][kRows]) {
     BROOK_UNROLLED
     for (int i = 0; i < kRows; ++i) sums[j][i] = hn::Zero(Tag<T>());
   }
-}
-
-// Keeps a pointer in a register of its own. Without this the compiler shares one base among the
-// rows of a tile, and pays for it with an addition for each row in the innermost loop.
-template <class T>
-HWY_INLINE const T* pinned(const T* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
 }
 
 }  // namespace brook::compute::contraction::HWY_NAMESPACE

@@ -6,15 +6,17 @@
 #include "compute/cast.h"
 #include "core/parallel.h"
 #include "naive.h"
+#include "support/instruction_sets.h"
 
 namespace brook::compute {
 namespace {
 
 using enum DType;
+using testing::on_each_instruction_set;
 
 // The flag --gtest_random_seed, with --gtest_shuffle and --gtest_repeat, tries other cases.
 Random seeded() {
-  return Random(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 1);
+  return Random(GTEST_FLAG_GET(shuffle) ? ::testing::UnitTest::GetInstance()->random_seed() : 1);
 }
 
 struct Example {

@@ -1,7 +1,6 @@
 #include "naive.h"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 
 #include "compute/cast.h"
 #include "core/allocator.h"
+#include "core/function_ref.h"
 #include "core/parallel.h"
 
 namespace brook::compute {
@@ -173,18 +173,6 @@ Epilogue random_epilogue(Random& random, const Contraction& problem, const Memor
 }
 
 }  // namespace
-
-void on_each_instruction_set(FunctionRef<void()> body) {
-  // Highway prefers lower bits. One that the library lacks gives the portable code.
-  for (int64_t rest = hwy::SupportedTargets(); rest != 0; rest &= rest - 1) {
-    const int64_t target = rest & -rest;
-    if (target == HWY_SSSE3 || target == HWY_AVX3_DL) continue;
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    body();
-  }
-  hwy::SetSupportedTargetsForTest(0);
-}
 
 Contraction dense_contraction(DType dtype, const std::string& equation, const Dims& sizes) {
   Contraction problem = {.dtype = dtype};

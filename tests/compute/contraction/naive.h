@@ -6,14 +6,10 @@
 #include <string>
 
 #include "compute/contraction.h"
-#include "core/function_ref.h"
 
 namespace brook::compute {
 
 using Random = std::mt19937_64;
-
-// Runs `body` once for each instruction set that is compiled in and that this machine has.
-void on_each_instruction_set(FunctionRef<void()> body);
 
 // A contraction from an equation over dense row-major tensors, whose label 'a' + i has `sizes[i]`.
 // The bias runs along the last axis of the result.

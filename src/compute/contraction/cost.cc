@@ -1,0 +1,362 @@
+#include "compute/contraction/cost.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "compute/contraction/box_copy.h"
+
+namespace brook::compute::contraction {
+namespace {
+
+constexpr double kLineBytes = 64;
+constexpr double kFirstCacheBytes = 24 << 10;
+constexpr double kThirdCacheBytes = 12 << 20;
+// Limits on the tables of a box. That on terms also bounds the rounding error of a partial sum.
+constexpr double kMaxTerms = 512;
+constexpr double kMaxEntries = 2048;
+constexpr double kMaxStripsInBox = 256;
+// Runs that may be read side by side before prefetchers lose track of them.
+constexpr double kStreams = 16;
+// To find a box, and to start on its copies and passes.
+constexpr double kBoxCycles = 250;
+constexpr double kSharedLineCycles = 30;
+
+// What it costs to fetch a run of adjacent lines.
+struct Level {
+  double line;
+  double start;
+};
+constexpr Level kSecondCache = {1.5, 1};
+constexpr Level kThirdCache = {4, 12};
+constexpr Level kMemory = {10, 50};
+
+double ceil_of(double x) { return static_cast<double>(static_cast<int64_t>(x + 0.999999)); }
+double tiles_in(double count, double side) { return ceil_of(count / side); }
+
+// One step of a tile's innermost loop. Few sums wait on each other, unless there are so few steps
+// that tiles overlap.
+double step_cycles(double sums, double loads, double steps) {
+  const double latency = std::clamp(steps / 6, 2.0, 4.0);
+  return std::max({sums / 2, (loads + 2) / 2, (sums + loads + 4) / 4, latency});
+}
+
+// Storing one row of a strip, on average.
+double store_cycles(const Scheme& scheme, const Line& line, double rows) {
+  if (line.run % scheme.lanes() == 0) return 1;
+  if (line.length == line.run && line.run > scheme.lanes()) return 1.4;
+  const double split = std::min(1.0, static_cast<double>(scheme.lanes()) / line.run);
+  return 1.4 + split * (line.length > line.run ? 2 : 1) * (3 + 30 / rows);
+}
+
+// How many lines, `stride_bytes` apart, the first cache holds with ease: strides of a large power
+// of two use few of its sets.
+double lines_that_stay(int64_t stride_bytes) {
+  const int64_t power = stride_bytes == 0 ? 64 : stride_bytes & -stride_bytes;
+  return 5.0 * 4096 / static_cast<double>(std::clamp<int64_t>(power, 64, 4096));
+}
+
+// The first axis of more than one index for which `belongs` holds, or one of no strides.
+template <class Predicate>
+Axis first_of(const Axes& box, Predicate belongs) {
+  for (const Axis& x : box) {
+    if (x.extent > 1 && belongs(x)) return x;
+  }
+  return {1, 0, 0, 0};
+}
+
+// Sums, rows, columns and batches each have a number.
+int group_of(const Axis& x) { return x.c == 0 ? 0 : x.b == 0 ? 1 : x.a == 0 ? 2 : 3; }
+
+}  // namespace
+
+CostModel::CostModel(const Scheme& scheme)
+    : scheme_(scheme),
+      whole_(scheme.axes),
+      tensors_{{{&Axis::a}, {&Axis::b}, {&Axis::c}}},
+      // Cores with 64-byte vectors have a second cache of 1 MB or more; most others have 512 KB.
+      cache_bytes_(scheme.lanes() * scheme.real_bytes() == 64 ? 576 << 10 : 288 << 10) {
+  for (Tensor& tensor : tensors_) {
+    tensor.order = order_by(scheme.axes, tensor.side);
+    tensor.elements = static_cast<double>(footprint(scheme.axes, tensor.side));
+    total_bytes_ += tensor.elements * scheme.stored_bytes();
+  }
+  auto& [a, b, c] = tensors_;
+  a.is_copied = scheme.pack_a && !scheme.constant_a;
+  b.is_copied = (scheme.pack_b || scheme.panels) && !scheme.constant_b;
+  c.is_copied = scheme.buffer_c;
+  if (!a.is_copied && !b.is_copied && !c.is_copied) return;
+
+  const Axes buffered = scheme.through_buffers(scheme.axes);
+  const auto copy_cycles = [&](const Axes& from, const Axes& to, Side side) {
+    return BoxCopy::cycles_each(copy_axes(from, to, side), scheme.stored_bytes(), scheme.lanes());
+  };
+  if (a.is_copied) a.copy_cycles = copy_cycles(scheme.axes, buffered, &Axis::a);
+  if (b.is_copied && scheme.pack_b) b.copy_cycles = copy_cycles(scheme.axes, buffered, &Axis::b);
+  if (b.is_copied && scheme.panels) b.copy_cycles += 2.0 / scheme.lanes();
+  if (!c.is_copied) return;
+  c.copy_cycles = is_complex(scheme.dtype) ? 1
+                  : is_half(scheme.dtype) || scheme.has_bias
+                      ? 3
+                      : copy_cycles(buffered, scheme.axes, &Axis::c);
+}
+
+// The factor by which a broadcast kernel is slowed by operands that it reads where they lie.
+double CostModel::broadcast_slowdown(const Axes& box, const Sizes& n, int64_t tile_bytes) const {
+  const int bytes = scheme_.real_bytes();
+  const Axis term = first_of(box, [](const Axis& x) { return x.c == 0; });
+  double factor = 1;
+  if (!scheme_.panels && n.rows > kMaxRows) {
+    const int64_t stride = scheme_.pack_b ? 0 : std::abs(term.b) * bytes;
+    const double spill = std::min(1.0, n.columns * n.sums * bytes / (2 * kFirstCacheBytes));
+    const bool is_dense = scheme_.pack_b ? n.columns * bytes <= tile_bytes : stride <= tile_bytes;
+    if (!is_dense) factor += 0.14 * spill * spill;
+    if (!is_dense && n.sums > 16 * lines_that_stay(stride) / 5) factor += 0.2;
+    if (term.b % scheme_.lanes() != 0 && !scheme_.pack_b) factor += 0.04;
+  }
+  if (scheme_.pack_a) return factor;
+  // The lines of `a` that one tile touches should stay in the first cache.
+  double run = 1;
+  for (const int i : tensors_[0].order) {
+    if (box[i].c != 0 || std::abs(box[i].a) > 2 * run) break;
+    run *= box[i].extent;
+  }
+  if (run * bytes >= kLineBytes / 2) return factor;
+  const Axis row = first_of(box, [](const Axis& x) { return group_of(x) == 1; });
+  const double spread =
+      std::clamp(std::abs(row.a) * bytes * std::min(n.rows, 6.0) / kLineBytes, 1.0, 6.0);
+  const double crowding = n.sums / run * spread / lines_that_stay(std::abs(term.a) * bytes);
+  return factor + std::min(crowding * crowding, 1.0) * 0.2 * spread / run;
+}
+
+double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
+  const Line line = scheme_.line(box);
+  const int lanes = scheme_.lanes();
+  const bool is_narrow = line.length < lanes;
+  const double length = static_cast<double>(volume({box.data(), size_t(scheme_.lane_axes)}));
+  const double vectors = length / line.length * tiles_in(line.length, lanes);
+  if (scheme_.along == LanesAlong::kColumns) {
+    const TileShape tile = is_narrow ? TileShape{kMaxRows, 1}
+                                     : scheme_.broadcast_tile(static_cast<int64_t>(n.rows),
+                                                              static_cast<int64_t>(vectors));
+    const double down = tiles_in(n.rows, tile.rows);
+    const double across = tiles_in(vectors, tile.width);
+    const double rows = n.rows / down;
+    const double width = vectors / across;
+    const double step = step_cycles(rows * width, rows + width + is_narrow, n.sums) *
+                        broadcast_slowdown(box, n, tile.width * lanes * scheme_.real_bytes());
+    const double each =
+        n.sums * step + 10 + rows + rows * width * store_cycles(scheme_, line, rows);
+    return n.batches * (20 + 12 * std::min(down, across) + down * across * each);
+  }
+  const bool is_batch = scheme_.along == LanesAlong::kBatch;
+  const int side = is_batch && is_narrow ? 1 : scheme_.paired->max_side;
+  const double down = tiles_in(n.rows, side);
+  const double across = tiles_in(n.columns, side);
+  const double rows = n.rows / down;
+  const double columns = n.columns / across;
+  const double steps = is_batch ? n.sums : n.sums / length * vectors;
+  // Both sides are loaded as vectors, which the second cache delivers slowly.
+  const double reused =
+      std::min(n.rows, n.columns) * steps * (is_batch ? kLineBytes : lanes * scheme_.real_bytes());
+  const double load = 0.6 + (is_batch ? 1.0 : 0.5) * std::min(1.0, reused / kFirstCacheBytes);
+  const double step =
+      whole_.rows * whole_.columns == 1 && !is_narrow
+          ? 2
+          : std::max(step_cycles(rows * columns, rows + columns, steps), (rows + columns) * load);
+  const double overhead = is_batch && n.rows * n.columns == 1 && !is_narrow ? 2 : 12;
+  const double each = steps * step + overhead + rows + columns +
+                      rows * columns * (is_batch ? store_cycles(scheme_, line, rows) : 5);
+  return is_batch ? vectors * down * across * each : n.batches * (20 + down * across * each);
+}
+
+double CostModel::rough_cycles() const {
+  double cycles = kernel_cycles(scheme_.axes, whole_);
+  for (const Tensor& tensor : tensors_) {
+    if (tensor.is_copied)
+      cycles += 60 + tensor.elements * (tensor.copy_cycles + 0.02 * scheme_.real_bytes());
+  }
+  return cycles;
+}
+
+CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, const Sizes& n,
+                                      int threads) const {
+  const Side side = tensor.side;
+  const bool is_prepacked = side == &Axis::a   ? scheme_.constant_a && scheme_.pack_a
+                            : side == &Axis::b ? scheme_.constant_b && scheme_.panels
+                                               : false;
+  // `span` is the length of a run of adjacent or nearly adjacent elements. The kernels go through
+  // the first `streak` of it in order; a copy goes through all of it.
+  const double bytes = side == &Axis::c && is_complex(scheme_.dtype) ? scheme_.real_bytes() / 2.0
+                                                                     : scheme_.stored_bytes();
+  double span = 1;
+  double count = 1;
+  double streak = 1;
+  double in_run[4] = {1, 1, 1, 1};
+  bool is_in_order = true;
+  for (const int i : tensor.order) {
+    const Axis& x = box[i];
+    const auto stride = static_cast<double>(std::abs(x.*side));
+    if (x.extent == 1) continue;
+    if ((stride - span) * bytes >= kLineBytes) break;
+    span += stride * (x.extent - 1);
+    count *= x.extent;
+    const int group = group_of(x);
+    double faster = 1;
+    for (int j = 0; j < i && !tensor.is_copied && group != 0; ++j) {
+      if (group_of(box[j]) == group) faster *= box[j].extent;
+    }
+    is_in_order &= faster <= 4 * in_run[group] || span * bytes <= kLineBytes / 8;
+    if (is_in_order) streak = count;
+    in_run[group] *= x.extent;
+  }
+  const double held = static_cast<double>(footprint(box, side));
+  if (is_prepacked) span = count = streak = held;
+
+  const double run_lines = (span * bytes + kLineBytes / 2) / kLineBytes;
+  double lines = tensor.elements / count * std::max(run_lines, 1.0);
+  double starts = tensor.elements / streak;
+  if (!tensor.is_copied && !is_prepacked) {
+    // A line that is left half used may be gone when the kernels come back to it.
+    if (held * bytes > cache_bytes_) lines = std::max(lines, starts);
+    // The loops inside the one that follows a run each make a stream of their own.
+    double streams = side == &Axis::c || count == in_run[0] ? 1 : n.sums / in_run[0];
+    if (scheme_.along == LanesAlong::kBatch) {
+      if (side != &Axis::b) streams *= n.rows / in_run[1];
+      if (side != &Axis::a) streams *= n.columns / in_run[2];
+    }
+    const double lost = 1 - std::sqrt(kStreams / std::max(streams, kStreams));
+    starts = std::max(starts, lost * lines * std::min(0.6, kLineBytes / (in_run[0] * bytes)));
+  }
+  starts = std::min(starts, lines);
+
+  // Long runs that little arithmetic waits for are best left to the processor's own prefetcher.
+  const double size = tensor.elements * bytes;
+  const double uses = side == &Axis::a ? whole_.columns : whole_.rows;
+  const bool is_far = is_prepacked ? size >= 2 * cache_bytes_
+                                   : size >= 4 * cache_bytes_ && total_bytes_ > kThirdCacheBytes;
+  const bool looks_ahead = side != &Axis::c && is_far && (uses > 12 || starts * 16 > lines);
+  const double ahead = looks_ahead ? std::min(1.0, kMaxLookaheadBytes / (held * bytes)) : 0;
+  const auto from = [&](double reach) {
+    const Level level = size <= cache_bytes_        ? kSecondCache
+                        : reach <= kThirdCacheBytes ? kThirdCache
+                                                    : kMemory;
+    return lines * (level.line + ahead) + starts * level.start * (1 - 0.7 * ahead);
+  };
+  // Threads fight over the lines of `c` that two boxes share.
+  const double shared =
+      side == &Axis::c && threads > 1 ? kSharedLineCycles * tensor.elements / count : 0;
+  return {from(size < 4 * cache_bytes_ ? size : total_bytes_) + shared,
+          from(size * n.batches / whole_.batches), ahead};
+}
+
+void CostModel::estimate(Blocking& blocking, int threads) const {
+  const Axes& box = blocking.box;
+  const Sizes n(box);
+  double boxes[4] = {1, 1, 1, 1};  // By group.
+  double full_boxes = 1;
+  for (int i = 0; i < box.size(); ++i) {
+    if (box[i].extent == scheme_.axes[i].extent) continue;
+    const auto whole = static_cast<double>(scheme_.axes[i].extent);
+    const auto extent = static_cast<double>(box[i].extent);
+    const double count = tiles_in(whole, extent);
+    boxes[group_of(box[i])] *= count;
+    // A short last vector costs as much as a whole one.
+    const double unit = i == 0 ? std::min<double>(extent, scheme_.lanes()) : 1;
+    full_boxes *= 0.9 * std::min(count, tiles_in(whole, unit) * unit / extent) + 0.1 * count;
+  }
+  const auto [steps, down, across, deep] = boxes;
+  const double kernels = full_boxes * kernel_cycles(box, n);
+
+  // Writing a buffer and reading it back cost more as the buffers outgrow each cache.
+  const int bytes = scheme_.real_bytes();
+  const double held[3] = {n.batches * n.rows * n.sums * bytes,
+                          n.batches * n.columns * n.sums * bytes,
+                          n.batches * n.rows * n.columns * bytes};
+  double buffers = 0;
+  for (int i = 0; i < 3; ++i) buffers += tensors_[i].is_copied ? held[i] : 0;
+  const double spill =
+      3 * buffers / (buffers + 2 * kFirstCacheBytes) + 4 * buffers / (buffers + 3 * cache_bytes_);
+
+  // Copies wait for memory, while the kernels hide some of it.
+  double waited = steps * down * across * deep * kBoxCycles;
+  double hidden = 0;
+  double again[2];
+  const double passes[3] = {blocking.spans_columns ? 1 : across, down, 1};
+  for (int i = 0; i < 3; ++i) {
+    const Tensor& tensor = tensors_[i];
+    const Traffic fetch = traffic(tensor, box, n, threads);
+    const double copy =
+        tensor.is_copied ? tensor.elements * (tensor.copy_cycles + spill * bytes / kLineBytes) : 0;
+    const double exposed = tensor.is_copied ? 1 - fetch.ahead : 0;
+    waited += copy + exposed * fetch.first;
+    hidden += (1 - exposed) * fetch.first;
+    if (i < 2) {
+      blocking.looks_ahead[i] = fetch.ahead > 0;
+      again[i] = copy + fetch.again;
+    } else if (!tensor.is_copied && (blocking.spans_columns || held[2] > cache_bytes_)) {
+      hidden += (steps - 1) * fetch.again;
+    }
+  }
+  // One operand's box can stay for the next task, if that has the same terms.
+  double saved[2] = {};
+  for (int i = 0; i < 2; ++i) {
+    const double own_boxes = deep * (i == 0 ? down : across);
+    const bool stays = steps == 1 && (tensors_[i].is_copied || held[i] <= cache_bytes_);
+    saved[i] = stays ? std::max(0.0, passes[i] - std::max(1.0, threads / own_boxes)) : 0;
+  }
+  const int kept = saved[0] * again[0] > saved[1] * again[1] ? 0 : 1;
+  blocking.kept = tensors_[kept].side;
+  for (int i = 0; i < 2; ++i) {
+    const bool is_kept = i == kept || (i == 0 ? down : across) * deep == 1;
+    (tensors_[i].is_copied ? waited : hidden) +=
+        (passes[i] - 1 - (is_kept ? saved[i] : 0)) * again[i];
+  }
+  const double total = waited + std::max(kernels, hidden) + 0.4 * std::min(kernels, hidden);
+
+  const double tasks = down * deep * (blocking.spans_columns ? 1 : across);
+  if (threads == 1 || scheme_.splits_sum) {
+    blocking.cycles = total / threads;
+    return;
+  }
+  // Threads differ in speed, and the others wait for the last task.
+  const double task =
+      total / std::min(tasks, full_boxes / steps / (blocking.spans_columns ? across : 1));
+  blocking.cycles = std::min(total, task * tiles_in(tasks, threads)) + 0.04 * task;
+}
+
+double CostModel::excess(const Axes& box, int threads) const {
+  const Sizes n(box);
+  const int bytes = scheme_.real_bytes();
+  double result = 1;
+  const auto limit = [&result](double size, double most) { result *= std::max(1.0, size / most); };
+  const double length = static_cast<double>(volume({box.data(), size_t(scheme_.lane_axes)}));
+  const Line line = scheme_.line(box);
+  const double lanes = std::min<double>(line.length, scheme_.lanes());
+  const bool is_broadcast = scheme_.along == LanesAlong::kColumns;
+  if (scheme_.along == LanesAlong::kSum) {
+    limit(n.sums / lanes, kMaxTerms);
+  } else {
+    limit(n.sums, kMaxTerms);
+    limit(length / lanes, kMaxStripsInBox);
+  }
+  limit(n.rows, kMaxEntries);
+  if (!is_broadcast) limit(n.columns, kMaxEntries);
+
+  // What the tiles come back to must stay in the second cache. A packed `a` may be left to the
+  // third.
+  const double a = n.rows * n.sums * bytes;
+  const double b = n.columns * n.sums * bytes;
+  if (!is_broadcast) {
+    limit(std::min(a, b), cache_bytes_);
+  } else if (n.rows > kMaxRows) {
+    limit(b, cache_bytes_);
+  }
+  const double share = kMaxScratchBytes / 2.0 / threads;
+  if (scheme_.pack_a) limit(n.batches * a, std::clamp(share, cache_bytes_, 8 * cache_bytes_));
+  if (tensors_[1].is_copied) limit(n.batches * b, cache_bytes_);
+  if (scheme_.buffer_c) limit(n.batches * n.rows * n.columns * bytes, cache_bytes_);
+  return result;
+}
+
+}  // namespace brook::compute::contraction
