@@ -118,7 +118,12 @@ double Layouts::traffic(const StepTerms& step) const {
                          (&guide != &other || role(step, guide.back()) == role(step, inner));
     return passes(own, nullptr) + (clashes ? kTransposing : 0);
   };
-  return size_of(step.result) * passes(step.result, nullptr) +
+  const Term* source = nullptr;  // Its runs are those in which the result is written.
+  for (const Term* operand : {&step.left, &step.right}) {
+    if (operand->empty() || step.result.empty()) continue;
+    if (operand->back() == step.result.back()) source = operand;
+  }
+  return size_of(step.result) * passes(step.result, source) +
          size_of(step.left) * reading(step.left, step.right) +
          size_of(step.right) * reading(step.right, step.left);
 }

@@ -12,12 +12,15 @@ namespace brook::compute {
 namespace {
 
 constexpr int64_t kBlockBytes = 16 << 10;  // A thread's unit of work.
-// Contiguous bytes on each side of a tile. Writes gain the more from long runs, and cells too wide
-// to be shuffled in vectors are read without prefetching, so their tiles must be smaller.
-constexpr int64_t kWriteRunBytes = 2048;
-constexpr int64_t kReadRunBytes = 1024;
-constexpr int64_t kWideReadRunBytes = 256;
-constexpr int64_t kMinTileSide = 16;
+// Contiguous bytes on each side of a tile. Writes gain the more from long runs, above all for cells
+// too wide to be shuffled in vectors, which are written one column at a time.
+struct TileRuns {
+  int64_t write;
+  int64_t read;
+};
+constexpr TileRuns kShuffledRuns = {2048, 1024};
+constexpr TileRuns kWideCellRuns = {4096, 128};
+constexpr int64_t kMinTileSide = 8;
 constexpr int64_t kMaxTileSide = 512;
 constexpr int64_t kMaxTiledWidth = 512;  // A wider cell is a long enough run by itself.
 constexpr int64_t kTableCells = 256;
@@ -182,8 +185,9 @@ struct TileSide {
 // Returns false if the copy has no such tiles of a useful size.
 bool copy_by_tiles(const Copy& copy) {
   Loops outer = copy.loops;
-  TileSide rows(&Loop::to, kWriteRunBytes, copy.width);
-  TileSide columns(&Loop::from, copy.width <= 8 ? kReadRunBytes : kWideReadRunBytes, copy.width);
+  const TileRuns runs = copy.width <= 8 ? kShuffledRuns : kWideCellRuns;
+  TileSide rows(&Loop::to, runs.write, copy.width);
+  TileSide columns(&Loop::from, runs.read, copy.width);
   while (!rows.closed || !columns.closed) {
     const bool rows_next = columns.closed || (!rows.closed && rows.cells <= columns.cells);
     (rows_next ? rows : columns).grow(outer, copy.width);

@@ -24,7 +24,9 @@ void transpose_cells(const Tile& whole) {
     for (int64_t c = 0; c < tile.columns; ++c) {
       const std::byte* from = tile.from + c * width;
       std::byte* to = tile.to + tile.column_offsets[c];
+      const bool starts_line = width > 8 && c * width % kLineBytes < width;
       for (int64_t r = 0; r < tile.rows; ++r) {
+        if (starts_line) __builtin_prefetch(from + tile.row_offsets[r] + width + kLineBytes, 0, 2);
         move_cell<kWidth>(to + r * width, from + tile.row_offsets[r], width);
       }
     }
