@@ -113,9 +113,9 @@ double Layouts::traffic(const StepTerms& step) const {
     const int inner = own.back();
     const Term& guide = has_label(step.result, inner) ? step.result : other;
     if (!guide.empty() && guide.back() == inner) return passes(own, &guide);
-    // The two clash only if this tensor has the guide's innermost label somewhere else.
-    const bool clashes = !guide.empty() && has_label(own, guide.back()) &&
-                         (&guide != &other || role(step, guide.back()) == role(step, inner));
+    // An inner axis that is kept must move outwards. One that is summed clashes only with the other
+    // operand's, if that is summed too.
+    const bool clashes = &guide != &other || (!other.empty() && role(step, other.back()) == role(step, inner));
     return passes(own, nullptr) + (clashes ? kTransposing : 0);
   };
   const Term* source = nullptr;  // Its runs are those in which the result is written.
