@@ -115,7 +115,8 @@ double Layouts::traffic(const StepTerms& step) const {
     if (!guide.empty() && guide.back() == inner) return passes(own, &guide);
     // An inner axis that is kept must move outwards. One that is summed clashes only with the other
     // operand's, if that is summed too.
-    const bool clashes = &guide != &other || (!other.empty() && role(step, other.back()) == role(step, inner));
+    const bool clashes =
+        &guide != &other || (!other.empty() && role(step, other.back()) == role(step, inner));
     return passes(own, nullptr) + (clashes ? kTransposing : 0);
   };
   const Term* source = nullptr;  // Its runs are those in which the result is written.
