@@ -13,6 +13,7 @@
 #include "brook/linalg.h"
 #include "brook/math.h"
 #include "brook/model.h"
+#include "brook/module.h"
 #include "brook/name_scope.h"
 #include "brook/random.h"
 #include "brook/raw_op.h"
