@@ -154,8 +154,6 @@ class TileWriter {
         c_(static_cast<T*>(output.c)),
         addend_(static_cast<const T*>(output.beta == 1 ? output.c : output.residual)),
         bias_(static_cast<const T*>(output.bias)),
-        low_(static_cast<T>(output.low)),
-        high_(static_cast<T>(output.high)),
         refused_(refused_forms(output)),
         is_plain_(!addend_ && !bias_ && !output.clamps && !output.streams) {}
 
@@ -195,8 +193,8 @@ class TileWriter {
         }
       }
       if (output_.clamps) {
-        const Vec<T> low = hn::Set(d, low_);
-        const Vec<T> high = hn::Set(d, high_);
+        const Vec<T> low = hn::Set(d, static_cast<T>(output_.low));
+        const Vec<T> high = hn::Set(d, static_cast<T>(output_.high));
         BROOK_UNROLLED
         for (int j = 0; j < kWidth; ++j) {
           BROOK_UNROLLED
@@ -237,8 +235,6 @@ class TileWriter {
   T* c_;
   const T* addend_;
   const T* bias_;
-  T low_;
-  T high_;
   unsigned refused_;
   bool is_plain_;
 };
