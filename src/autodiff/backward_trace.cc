@@ -43,13 +43,13 @@ Output measured(Output forward, NodeSpec spec) {
   return ForwardTrace(forward, false).add(std::move(spec)).output(0);
 }
 
-// `forward` where `condition` holds, and a stand-in where it does not.
-Output merged_out(Output forward, const Condition& condition) {
+// `forward` where the last of `guard` holds, and a stand-in where only the others do.
+Output merged_out(Output forward, Guard guard) {
   if (Node* found = find_helper(forward, "Merge")) return found->output(0);
-  ForwardTrace trace(condition.predicate, true);
+  ForwardTrace trace(guard[0].predicate, true);
   trace.name_scope = forward.node->name() + '/';
-  const Tensor other = apply_op(
-      "Switch", {stand_in(forward.dtype()), to_tensor(condition.predicate)})[1 - condition.branch];
+  guard.back().branch ^= 1;
+  const Tensor other = guarded(stand_in(forward.dtype()), guard);
   return trace
       .add({.name = helper_name(forward, "Merge"),
             .op = "Merge",
@@ -94,7 +94,9 @@ Output BackwardTrace::import(Output forward) {
   const Node& node = *forward.node;
   Output backward;
   if (is_op(node, "Switch")) {
-    backward = add_switch(import(node.input(0)), node.input(1), forward.index);
+    backward =
+        Trace::add({.op = "Switch", .inputs = {import(node.input(0)), import(node.input(1))}})
+            .output(forward.index);
   } else if (!loop_invariants_.contains(forward) && is_invariant(forward, 0)) {
     backward = rebuild(forward);
   } else {
@@ -102,10 +104,6 @@ Output BackwardTrace::import(Output forward) {
   }
   origins_.emplace(backward, forward);
   return imports_[forward] = backward;
-}
-
-Output BackwardTrace::add_switch(Output data, Output forward_predicate, int branch) {
-  return Trace::add({.op = "Switch", .inputs = {data, import(forward_predicate)}}).output(branch);
 }
 
 bool BackwardTrace::is_invariant(Output forward, int depth) {
@@ -134,14 +132,11 @@ Output BackwardTrace::rebuild(Output forward) {
 Output BackwardTrace::keep(Output forward) {
   const Guard guard = liveness_.of(forward);
   Output residual = forward;
-  for (auto condition = guard.rbegin(); condition != guard.rend(); ++condition) {
-    residual = merged_out(residual, *condition);
-  }
+  for (Guard around = guard; !around.empty(); around.pop_back())
+    residual = merged_out(residual, around);
   Output backward = add_parameter(kept_, static_type(residual), "kept").output(0);
   residuals_.push_back(residual);
-  for (const Condition& condition : guard) {
-    backward = add_switch(backward, condition.predicate, condition.branch);
-  }
+  backward = output_of(guarded(to_tensor(backward), guard));
   refine_type(backward, static_type(forward));
   return backward;
 }

@@ -38,7 +38,6 @@ class BackwardTrace : public Trace {
   Output import(Output forward);
   Output rebuild(Output forward);
   Output keep(Output forward);
-  Output add_switch(Output data, Output forward_predicate, int branch);
   bool is_invariant(Output forward, int depth);
 
   Graph& forward_;

@@ -9,13 +9,13 @@
 namespace brook::autodiff {
 namespace {
 
-Tensor side(const Tensor& x, const Tensor& predicate, int branch) {
-  return apply_op("Switch", {x, predicate})[branch];
-}
-
-// Both pass through a Switch, since a gradient that is a constant is alive on either side.
-Tensor either(const Tensor& predicate, const Tensor& if_false, const Tensor& if_true) {
-  return op("Merge", {side(if_false, predicate, 0), side(if_true, predicate, 1)});
+// Within `around`: `x` where `condition` holds and `other` where it does not. Both pass through
+// every Switch, since a gradient that is a constant is alive anywhere.
+Tensor either(Guard around, const Condition& condition, const Tensor& x, const Tensor& other) {
+  around.push_back(condition);
+  const Tensor first = guarded(x, around);
+  around.back().branch ^= 1;
+  return op("Merge", {first, guarded(other, around)});
 }
 
 }  // namespace
@@ -29,14 +29,14 @@ Gradients DataflowStep::switch_gradients() const {
   for (int i = 0; i < 2; ++i) {
     if (!sides[i].defined()) sides[i] = input_zeros(0, sides[1 - i].dtype());
   }
-  return {either(input(1), sides[0], sides[1])};
+  return {either(liveness_->of(node_), {passed_on_by(node_.input(1)), 0}, sides[0], sides[1])};
 }
 
 Gradients DataflowStep::merge_gradients() const {
   Gradients gradients(num_inputs());
   const Tensor arrived = output_gradient(0);
   for (int i = 0; i < num_inputs(); ++i) {
-    if (needs(i)) gradients[i] = side(arrived, equal(output(1), i), 1);
+    if (needs(i)) gradients[i] = apply_op("Switch", {arrived, equal(output(1), i)})[1];
   }
   return gradients;
 }
@@ -44,15 +44,16 @@ Gradients DataflowStep::merge_gradients() const {
 // An input that was used in a branch without passing through its Switch gets zeros on the other
 // side.
 Gradient DataflowStep::revived(int i, Gradient gradient) const {
-  const Guard own = liveness_->of(node_.input(i));
-  const Guard guard = liveness_->of(node_);
-  for (auto condition = guard.rbegin(); condition != guard.rend(); ++condition) {
-    if (std::ranges::find(own, *condition) != own.end()) continue;
+  Guard around = liveness_->of(node_.input(i));
+  const size_t num_own = around.size();
+  for (const Condition& condition : liveness_->of(node_)) {
+    if (std::ranges::find(around, condition) == around.end()) around.push_back(condition);
+  }
+  while (around.size() > num_own) {
+    const Condition condition = around.back();
+    around.pop_back();
     const Tensor dense = gradient.dense();
-    const Tensor zeros = input_zeros(i, dense.dtype());
-    const Tensor predicate = to_tensor(condition->predicate);
-    gradient =
-        condition->branch == 1 ? either(predicate, zeros, dense) : either(predicate, dense, zeros);
+    gradient = either(around, condition, dense, input_zeros(i, dense.dtype()));
   }
   return gradient;
 }

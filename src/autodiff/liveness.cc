@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "graph/apply.h"
+#include "graph/tensor_impl.h"
 
 namespace brook::autodiff {
 namespace {
@@ -25,6 +27,13 @@ const Node* deciding_node(const Node& node) {
 }
 
 }  // namespace
+
+Tensor guarded(Tensor x, std::span<const Condition> guard) {
+  for (const Condition& condition : guard) {
+    x = apply_op("Switch", {x, to_tensor(condition.predicate)})[condition.branch];
+  }
+  return x;
+}
 
 bool is_op(const Node& node, std::string_view name) {
   const std::string_view op = node.op();

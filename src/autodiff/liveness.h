@@ -2,6 +2,7 @@
 
 // When a tensor of TensorFlow 1's control flow is alive.
 
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -37,6 +38,11 @@ class Liveness {
   bool has_switches_;
   std::unordered_map<const Node*, Guard> guards_;
 };
+
+// Passes `x` through a Switch for each condition, so that it is dead unless all hold. The sides of
+// a Merge should both pass through the guard around them, which `Liveness` then knows to be the
+// Merge's.
+Tensor guarded(Tensor x, std::span<const Condition> guard);
 
 // Whether `node` is the op `name` or its "Ref" form.
 bool is_op(const Node& node, std::string_view name);

@@ -12,10 +12,13 @@
 namespace brook::autodiff {
 namespace {
 
-// An op that has run knows the first and last shapes exactly, but they say nothing of the others.
-TensorType type_in_all_iterations(const Step& step, int i) {
-  TensorType type = step.output_type(i);
-  if (!step.output(i).is_symbolic()) type.shape = PartialShape::unknown();
+// What is known of the first or the last value of a variable says nothing of the others.
+TensorType type_in_all_iterations(const Step& step, int i, Output result) {
+  TensorType type = step.input_type(i);
+  const std::vector<PartialShape>& declared = step.attrs()["output_shapes"].as_shapes();
+  type.shape = std::ssize(declared) == step.num_inputs()
+                   ? declared[i]
+                   : type.shape.relaxed_with(static_type(result).shape);
   return type;
 }
 
@@ -29,7 +32,8 @@ class WhileLoop final : public Loop {
     std::vector<TensorType> types;
     for (int i = 0; i < step.num_inputs(); ++i) {
       const bool is_invariant = passed_on_by(original.results[i]).node == original.parameters[i];
-      types.push_back(is_invariant ? step.input_type(i) : type_in_all_iterations(step, i));
+      types.push_back(is_invariant ? step.input_type(i)
+                                   : type_in_all_iterations(step, i, original.results[i]));
     }
     name = function.name();
     body_ = copy_body(function, types);
