@@ -4,6 +4,7 @@
 namespace brook::ops {
 
 void register_image_ops(OpRegistry& registry) {
+  register_codec_ops(registry);
   register_color_ops(registry);
   register_crop_ops(registry);
   register_resize_ops(registry);
