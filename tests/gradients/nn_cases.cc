@@ -86,6 +86,9 @@ void add_pooling(GradientCases& cases) {
 void add_normalization(GradientCases& cases) {
   const Tensor x = narrowed(distinct({2, 2, 1, 3}));
   const Attrs local = {{"depth_radius", 1}, {"alpha", 0.3}, {"beta", 0.6}};
+  cases.add({"BatchNormWithGlobalNormalization",
+             {point(x.shape()), point({3}), point({3}, 1, 2), point({3}), point({3})},
+             {{"variance_epsilon", 0.1}, {"scale_after_normalization", true}}});
   cases.add({"LRN", {x}, local});
   cases.add({"LRNGrad", {single(x.shape()), x, single(x.shape())}, local});
   for (const std::string version : {"", "V2", "V3"}) {
@@ -160,6 +163,7 @@ BROOK_GRADIENT_CASES(image, cases) {
              {{"T", DType::kFloat32}},
              {},
              false});
+  cases.add({"HSVToRGB", {point({8, 3}, 0, 1)}});
   cases.add({"RGBToHSV", {distinct({4, 3}) + 0.1}});
   cases.add({"AdjustContrastv2", {x, tensor(1.5F)}});
 }

@@ -61,6 +61,21 @@ float between(const float* row, const Place& place) {
   return row[place.low] + (row[place.high] - row[place.low]) * place.fraction;
 }
 
+template <class T>
+void spread_box(const Crops& crops, int64_t box, const float* dy, T* dx) {
+  for_each_sample(crops, box, [&](int64_t first, int64_t sample, const Place& y, const Place& x) {
+    const auto spread = [&](T* row, float weight) {
+      for (int64_t c = 0; c < crops.images[3]; ++c) {
+        const float share = dy[sample + c] * weight;
+        row[x.low + c] += share * (1 - x.fraction);
+        row[x.high + c] += share * x.fraction;
+      }
+    };
+    spread(dx + first + y.low, 1 - y.fraction);
+    spread(dx + first + y.high, y.fraction);
+  });
+}
+
 }  // namespace
 
 Value Crops::sample(const Value& image, float outside) const {
@@ -86,21 +101,13 @@ Value Crops::sample(const Value& image, float outside) const {
   return result;
 }
 
-Value Crops::image_gradient(const Value& dy) const {
-  Value result = Value::zeros(DType::kFloat32, images);
-  const auto visit = [&](int64_t first, int64_t sample, const Place& y, const Place& x) {
-    const auto spread = [&](int64_t row, float weight) {
-      float* to = result.mutable_data<float>() + first + row;
-      for (int64_t c = 0; c < crops[3]; ++c) {
-        const float share = dy.data<float>()[sample + c] * weight;
-        to[x.low + c] += share * (1 - x.fraction);
-        to[x.high + c] += share * x.fraction;
-      }
-    };
-    spread(y.low, 1 - y.fraction);
-    spread(y.high, y.fraction);
-  };
-  for (int64_t box = 0; box < crops[0] && dy.size() > 0; ++box) for_each_sample(*this, box, visit);
+Value Crops::image_gradient(const Value& dy, DType dtype) const {
+  Value result = Value::zeros(dtype, images);
+  dispatch(kFloatTypes, dtype, [&]<class T>() {
+    for (int64_t box = 0; box < crops[0] && dy.size() > 0; ++box) {
+      spread_box(*this, box, dy.data<float>(), result.mutable_data<T>());
+    }
+  });
   return result;
 }
 

@@ -18,7 +18,8 @@ struct Crops {
 
   // Samples that miss the image are `outside`.
   Value sample(const Value& image, float outside) const;
-  Value image_gradient(const Value& dy) const;
+  // The sums are in `dtype`, float32 or float64.
+  Value image_gradient(const Value& dy, DType dtype) const;
   Value box_gradient(const Value& dy, const Value& image) const;
 };
 

@@ -38,8 +38,8 @@ void keep_best(std::vector<Candidate>& candidates, int64_t k) {
 
 // Gathers the elements that beat the k-th best so far, and now and then raises that bar.
 template <class T>
-void gather_candidates(const T* x, int64_t begin, int64_t end, int64_t k,
-                       std::vector<Candidate>& candidates) {
+void gather_sorted(const T* x, int64_t begin, int64_t end, int64_t k,
+                   std::vector<Candidate>& candidates) {
   candidates.clear();
   for (int64_t i = begin; i < begin + k; ++i) candidates.push_back({key_of(x[i]), i});
   T bar = x[std::max_element(candidates.begin(), candidates.end())->index];
@@ -51,11 +51,27 @@ void gather_candidates(const T* x, int64_t begin, int64_t end, int64_t k,
       bar = x[candidates.back().index];
     }
   }
+  keep_best(candidates, k);
+  std::sort(candidates.begin(), candidates.end());
+}
+
+// The worst of the k best is at the top of the heap. The row must be longer than k.
+template <class T>
+void gather_heap(const T* x, int64_t begin, int64_t end, int64_t k, std::vector<Candidate>& heap) {
+  heap.clear();
+  for (int64_t i = begin; i <= begin + k; ++i) heap.push_back({key_of(x[i]), i});
+  std::make_heap(heap.begin(), heap.end());
+  std::pop_heap(heap.begin(), heap.end());
+  for (int64_t i = begin + k + 1; i < end; ++i) {
+    heap.back() = {key_of(x[i]), i};
+    if (heap.back() < heap.front()) std::pop_heap(heap.begin(), heap.end());
+  }
+  heap.pop_back();
 }
 
 }  // namespace
 
-Value top_indices(const Value& x, int64_t k) {
+Value top_indices(const Value& x, int64_t k, bool sorted) {
   Shape shape = x.shape();
   const int64_t n = std::exchange(shape.back(), k);
   Value indices(DType::kInt64, shape);
@@ -67,10 +83,9 @@ Value top_indices(const Value& x, int64_t k) {
     int64_t* to = indices.mutable_data<int64_t>() + begin * k;
     for (int64_t row = begin; row < end; ++row) {
       dispatch(kFloatTypes | Types<int64_t, uint64_t>(), wide.dtype(), [&]<class T>() {
-        gather_candidates(wide.data<T>(), row * n, (row + 1) * n, k, candidates);
+        const auto gather = sorted || k == n ? gather_sorted<T> : gather_heap<T>;
+        gather(wide.data<T>(), row * n, (row + 1) * n, k, candidates);
       });
-      keep_best(candidates, k);
-      std::sort(candidates.begin(), candidates.end());
       for (const Candidate& candidate : candidates) *to++ = candidate.index;
     }
   });

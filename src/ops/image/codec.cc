@@ -21,8 +21,16 @@ int bounded_attr(const Attrs& attrs, std::string_view name, int low, int high) {
   return bounded(attrs[name].as_int(), name, low, high);
 }
 
+int read_channels(const Attrs& attrs) {
+  const int64_t channels = attrs["channels"].as_int();
+  if (channels < 0 || channels == 2 || channels > 4) {
+    throw invalid_argument("channels must be 0, 1, 3 or 4, got {}", channels);
+  }
+  return static_cast<int>(channels);
+}
+
 io::JpegDecoding read_jpeg_decoding(const Attrs& attrs, int channels) {
-  if (channels == 2 || channels == 4) {
+  if (channels == 4) {
     throw invalid_argument("channels must be 0, 1 or 3 for a JPEG image, got {}", channels);
   }
   if (attrs.find("ratio") == nullptr) return {.channels = channels};
@@ -38,7 +46,7 @@ io::JpegDecoding read_jpeg_decoding(const Attrs& attrs, int channels) {
 
 Value decode_any(const KernelContext& c) {
   const std::string& bytes = scalar_string(c.input(0), "contents");
-  const int channels = bounded_attr(c.attrs(), "channels", 0, 4);
+  const int channels = read_channels(c.attrs());
   if (bytes.starts_with("\xFF\xD8\xFF")) {
     return io::decode_jpeg(bytes, read_jpeg_decoding(c.attrs(), channels));
   }
@@ -80,7 +88,7 @@ void decode_and_crop(KernelContext& c) {
 }
 
 void decode_shape(ShapeContext& c) {
-  const int channels = bounded_attr(c.attrs(), "channels", 0, 4);
+  const int channels = read_channels(c.attrs());
   c.set_output(0, {kUnknown, kUnknown, channels == 0 ? kUnknown : channels});
 }
 

@@ -123,6 +123,19 @@ Gradients rgb_to_hsv_gradient(const GradientContext& c) {
   return {dy[0] * quotient(slope, span) / 6 + dy[1] * is_lit * quotient(span, top) + dy[2] * top};
 }
 
+Gradients hsv_to_rgb_gradient(const GradientContext& c) {
+  const Tensor dy = c.output_gradient(0);
+  const std::vector<Tensor> hsv = split(c.input(0), 3, -1);
+  const auto by_color = [&](const Tensor& numbers) { return cast(numbers, dy.dtype()); };
+  const Tensor signs = by_color(tensor({-1, 1, 1}));
+  const Tensor offsets = hsv[0] * 6 - by_color(tensor({3, 2, 4}));
+  const Tensor share = abs(offsets) * signs + by_color(tensor({2, -1, -1}));
+  const Tensor fall = clip_by_value(share, 0, 1);
+  const Tensor slope = by_color((share > 0) & (share < 1)) * sign(offsets) * signs * 6;
+  const auto dot = [&](const Tensor& x) { return reduce_sum(dy * x, -1, {.keepdims = true}); };
+  return {concat({-dot(slope) * hsv[1] * hsv[2], -dot(fall) * hsv[2], dot(1 - fall * hsv[1])}, -1)};
+}
+
 OpBuilder add(OpRegistry& registry, std::string_view name, KernelFunction kernel) {
   return registry.add(name)
       .input("images: T")
@@ -139,7 +152,9 @@ void register_color_ops(OpRegistry& registry) {
   add(registry, "RGBToHSV", rgb_to_hsv)
       .attr(kFloats)
       .gradient(rgb_to_hsv_gradient, {.inputs = {0}});
-  add(registry, "HSVToRGB", hsv_to_rgb).attr(kFloats);
+  add(registry, "HSVToRGB", hsv_to_rgb)
+      .attr(kFloats)
+      .gradient(hsv_to_rgb_gradient, {.inputs = {0}});
   add(registry, "AdjustHue", adjust_hue).input("delta: float").attr(kNarrow);
   add(registry, "AdjustSaturation", adjust_saturation).input("scale: float").attr(kNarrow);
   add(registry, "AdjustContrastv2", adjust_contrast)

@@ -58,7 +58,8 @@ void crop_and_resize(KernelContext& c) {
 
 void grad_image(KernelContext& c) {
   const compute::Crops crops = read_crops_of_grads(c, 1, shape_vector(c.input(3), "image_size"));
-  c.set_output(0, compute::cast(crops.image_gradient(c.input(0)), c.output_dtype(0)));
+  const DType dtype = c.output_dtype(0);
+  c.set_output(0, compute::cast(crops.image_gradient(c.input(0), arithmetic_dtype(dtype)), dtype));
 }
 
 void grad_boxes(KernelContext& c) {

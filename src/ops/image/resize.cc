@@ -77,9 +77,10 @@ void resize_grad(KernelContext& c, TapRule rule) {
   const auto wide = [](DType t) { return is_integer(t) ? DType::kFloat64 : arithmetic_dtype(t); };
   Value dx = Value::zeros(wide(c.output_dtype(0)), shape);
   if (dx.size() > 0) {
-    compute::add_resample_gradient(compute::cast(dy, wide(dy.dtype())),
-                                   rule(c, 0, shape[1], dy.dim(1)), rule(c, 1, shape[2], dy.dim(2)),
-                                   dx);
+    // The precision of the products is that of TensorFlow's kernels.
+    compute::add_resample_gradient(
+        compute::cast(dy, rule == kCubic ? dx.dtype() : wide(dy.dtype())),
+        rule(c, 0, shape[1], dy.dim(1)), rule(c, 1, shape[2], dy.dim(2)), dx);
   }
   c.set_output(0, compute::cast(dx, c.output_dtype(0)));
 }

@@ -118,11 +118,15 @@ void write_taken(KernelContext& c, const Rule& rule, const std::vector<Candidate
   }
 }
 
-void suppress_boxes(KernelContext& c) {
-  const Rule rule = read_rule(c);
+void require_iou_threshold(const Rule& rule) {
   if (!(rule.max_overlap >= 0 && rule.max_overlap <= 1)) {
     throw invalid_argument("iou_threshold must be in [0, 1], got {}", rule.max_overlap);
   }
+}
+
+void suppress_boxes(KernelContext& c) {
+  const Rule rule = read_rule(c);
+  require_iou_threshold(rule);
   const Value boxes = compute::cast(c.input(0), DType::kFloat32);
   const Value scores = compute::cast(c.input(1), DType::kFloat32);
   if (boxes.shape() != Shape{scores.size(), 4}) {
@@ -146,6 +150,85 @@ void suppress_by_overlaps(KernelContext& c) {
               }));
 }
 
+struct Detection {
+  const float* box;
+  float score;
+  int64_t label;
+};
+
+// What is left of each class in one image, best first.
+std::vector<Detection> detect(const Value& boxes, const Value& scores, int64_t image,
+                              const Rule& rule) {
+  const int64_t count = scores.dim(1);
+  std::vector<Detection> detections;
+  std::vector<float> column(count);
+  for (int64_t label = 0; label < scores.dim(2) && count > 0; ++label) {
+    const auto box = [&](int64_t i) {
+      return boxes.data<float>() + 4 * ((image * count + i) * boxes.dim(2) + label % boxes.dim(2));
+    };
+    for (int64_t i = 0; i < count; ++i) {
+      column[i] = scores.data<float>()[(image * count + i) * scores.dim(2) + label];
+    }
+    const auto overlap = [&](int64_t i, int64_t j) {
+      return intersection_over_union(box(i), box(j));
+    };
+    for (const Candidate& taken : suppress(column, rule, overlap)) {
+      detections.push_back({box(taken.index), taken.score, label});
+    }
+  }
+  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+  return detections;
+}
+
+void combined_shape(ShapeContext& c) {
+  const int64_t batch = c.input(0).with_rank(4).dim(0);
+  const int64_t size = c.attrs()["pad_per_class"].as_bool() ? kUnknown : constant_size(c, 3);
+  c.set_output(0, {batch, size, 4});
+  for (const int i : {1, 2}) c.set_output(i, {batch, size});
+  c.set_output(3, {batch});
+}
+
+void suppress_each_class(KernelContext& c) {
+  const Value& boxes = c.input(0);
+  const Value& scores = c.input(1);
+  require_rank(scores, 3, "scores");
+  const int64_t batch = scores.dim(0);
+  if (boxes.shape() != Shape{batch, scores.dim(1), 1, 4} &&
+      boxes.shape() != scores.shape() + Shape{4}) {
+    throw invalid_argument("boxes must be [batch, boxes, 1 or classes, 4] for scores {}, got {}",
+                           scores.shape(), boxes.shape());
+  }
+  const Rule rule{scalar_int(c.input(2), "max_output_size_per_class"),
+                  static_cast<float>(scalar_double(c.input(4), "iou_threshold")),
+                  static_cast<float>(scalar_double(c.input(5), "score_threshold")), 0};
+  require_iou_threshold(rule);
+  int64_t size = scalar_int(c.input(3), "max_total_size");
+  if (rule.limit <= 0 || size <= 0) {
+    throw invalid_argument(
+        "max_output_size_per_class and max_total_size must be positive, got {} and {}", rule.limit,
+        size);
+  }
+  if (c.attrs()["pad_per_class"].as_bool())
+    size = std::min(size, checked_multiply(rule.limit, scores.dim(2)));
+  const bool clips = c.attrs()["clip_boxes"].as_bool();
+  Value results[] = {Value::zeros(DType::kFloat32, {batch, size, 4}),
+                     Value::zeros(DType::kFloat32, {batch, size}),
+                     Value::zeros(DType::kFloat32, {batch, size}), Value(DType::kInt32, {batch})};
+  for (int64_t image = 0; image < batch; ++image) {
+    std::vector<Detection> detections = detect(boxes, scores, image, rule);
+    detections.resize(std::min(size, std::ssize(detections)));
+    int64_t at = image * size;
+    for (const Detection& found : detections) {
+      std::transform(found.box, found.box + 4, results[0].mutable_data<float>() + 4 * at,
+                     [&](float edge) { return clips ? std::clamp(edge, 0.F, 1.F) : edge; });
+      results[1].mutable_data<float>()[at] = found.score;
+      results[2].mutable_data<float>()[at++] = static_cast<float>(found.label);
+    }
+    results[3].mutable_data<int32_t>()[image] = static_cast<int32_t>(detections.size());
+  }
+  for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, results[i]);
+}
+
 OpBuilder add(OpRegistry& registry, std::string_view name, std::string_view first,
               std::string_view type) {
   return registry.add(name)
@@ -165,6 +248,22 @@ void register_suppression_ops(OpRegistry& registry) {
   add(registry, "NonMaxSuppressionWithOverlaps", "overlaps", "float")
       .input("overlap_threshold: float")
       .input("score_threshold: float");
+  registry.add("CombinedNonMaxSuppression")
+      .input("boxes: float")
+      .input("scores: float")
+      .input("max_output_size_per_class: int32")
+      .input("max_total_size: int32")
+      .input("iou_threshold: float")
+      .input("score_threshold: float")
+      .output("nmsed_boxes: float")
+      .output("nmsed_scores: float")
+      .output("nmsed_classes: float")
+      .output("valid_detections: int32")
+      .attr("pad_per_class: bool = false")
+      .attr("clip_boxes: bool = true")
+      .shape(combined_shape)
+      .kernel(suppress_each_class)
+      .not_differentiable();
   for (const int version : {2, 3, 4, 5}) {
     OpBuilder op = add(registry, format("NonMaxSuppressionV{}", version), "boxes", "T");
     const std::string_view type = version == 5 ? "T" : "T_threshold";

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "compute/cast.h"
+#include "compute/elementwise.h"
 #include "ops/nn/batch_norm_gradient.h"
 #include "ops/nn/families.h"
 #include "ops/nn/sliding.h"
@@ -145,6 +146,34 @@ struct BatchNormGrad : Normalizer {
   }
 };
 
+// The op of the oldest frozen graphs, whose inputs are t, m, v, beta and gamma.
+void global_normalization(KernelContext& c) {
+  using compute::map;
+  using enum compute::Elementwise;
+  const Value& x = c.input(0);
+  require_rank(x, 4, "t");
+  for (int i = 1; i < c.num_inputs(); ++i) {
+    if (c.input(i).shape() == Shape{x.dim(3)}) continue;
+    throw invalid_argument("m, v, beta and gamma must have shape [{}], got {}", x.dim(3),
+                           c.input(i).shape());
+  }
+  const Value epsilon = Value::number(x.dtype(), c.attrs()["variance_epsilon"].as_float());
+  Value factor = map(kRsqrt, {map(kAdd, {c.input(2), epsilon})});
+  if (c.attrs()["scale_after_normalization"].as_bool()) factor = map(kMul, {factor, c.input(4)});
+  c.set_output(0, map(kAdd, {map(kMul, {map(kSub, {x, c.input(1)}), factor}), c.input(3)}));
+}
+
+Gradients global_normalization_gradient(const GradientContext& c) {
+  const bool scales = c.attrs()["scale_after_normalization"].as_bool();
+  const Tensor dy = c.output_gradient(0);
+  const Tensor root = rsqrt(c.input(2) + c.attrs()["variance_epsilon"].as_float());
+  const Tensor factor = scales ? root * c.input(4) : root;
+  const Tensor total = reduce_sum(dy, {0, 1, 2});
+  const Tensor moment = reduce_sum(dy * (c.input(0) - c.input(1)), {0, 1, 2});
+  return {dy * factor, -total * factor, moment * factor * square(root) / -2, total,
+          scales ? moment * root : Tensor()};
+}
+
 void add_version(OpRegistry& registry, int version) {
   const std::string suffix = version == 1 ? "" : format("V{}", version);
   const auto vector = [&](std::string_view name) {
@@ -188,6 +217,15 @@ void add_version(OpRegistry& registry, int version) {
 
 void register_batch_norm_ops(OpRegistry& registry) {
   for (const int version : {1, 2, 3}) add_version(registry, version);
+  OpBuilder global = registry.add("BatchNormWithGlobalNormalization");
+  for (const char* name : {"t", "m", "v", "beta", "gamma"}) global.input(format("{}: T", name));
+  global.output("result: T")
+      .attr("T: {numbertype}")
+      .attr("variance_epsilon: float")
+      .attr("scale_after_normalization: bool")
+      .shape(unchanged_shape)
+      .kernel(global_normalization)
+      .gradient(global_normalization_gradient, {.inputs = {0, 1, 2, 4}});
 }
 
 }  // namespace brook::ops

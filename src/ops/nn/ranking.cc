@@ -25,7 +25,6 @@ void top_k_shape(ShapeContext& c) {
     c.set_output(i, input.slice(0, -1) + PartialShape{k < 0 ? kUnknown : k});
 }
 
-// The result is sorted whether or not that is asked for.
 void top_k(KernelContext& c) {
   const Value& x = c.input(0);
   require_rank_at_least(x, 1, "input");
@@ -39,7 +38,7 @@ void top_k(KernelContext& c) {
   if ((n - 1) >> (8 * dtype_size(index_type) - 1) > 0) {
     throw invalid_argument("the last axis has {} elements, too many to index by {}", n, index_type);
   }
-  Value indices = compute::top_indices(x, k);
+  Value indices = compute::top_indices(x, k, c.attrs()["sorted"].as_bool());
   c.set_output(0, compute::take_elements(x, indices));
   for (int64_t& index : indices.mutable_elements<int64_t>()) index %= n;
   c.set_output(1, compute::cast(indices, index_type));

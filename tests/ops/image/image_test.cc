@@ -51,6 +51,17 @@ TEST(NonMaxSuppression, DropsOrFadesOverlappingBoxes) {
   expect_close(soft[1], tensor({0.9F, 0.5F, 0.8F * std::exp(-0.75F * 0.75F), 0.F}));
 }
 
+TEST(NonMaxSuppression, CombinedKeepsClassesApart) {
+  const Tensor boxes = tensor<float>({0, 0, 1, 1.1, 0, 0, 1, 0.9}, {1, 2, 1, 4});
+  const Tensor scores = tensor<float>({0.5, 0.2, 0.4, 0.7}, {1, 2, 2});
+  const std::vector<Tensor> found =
+      run_op_all("CombinedNonMaxSuppression", {boxes, scores, 2, 3, 0.5, 0});
+  expect_close(found[0], tensor<float>({0, 0, 1, 0.9, 0, 0, 1, 1, 0, 0, 0, 0}, {1, 3, 4}));
+  expect_close(found[1], tensor<float>({0.7, 0.5, 0}, {1, 3}));
+  expect_close(found[2], tensor<float>({1, 0, 0}, {1, 3}));
+  expect_close(found[3], tensor({2}));
+}
+
 TEST(Color, ConvertsAndAdjusts) {
   expect_close(rgb_to_hsv(tensor({0.4F, 0.8F, 0.8F})), tensor({0.5F, 0.5F, 0.8F}));
   const Tensor x = random_tensor(DType::kFloat32, {20, 17, 3}, {.low = 0});

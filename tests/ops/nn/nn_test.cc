@@ -102,6 +102,9 @@ TEST(Normalization, FusedOpsMatchTheirFormulas) {
   const auto [mean, variance] = moments(x, {0, 1, 2});
   expect_close(run_op("FusedBatchNormV3", {x, scale, -scale, zeros({0}), zeros({0})}),
                batch_normalization(x, mean, variance, -scale, scale, 1e-4));
+  expect_close(run_op("BatchNormWithGlobalNormalization", {x, mean, variance, scale, scale},
+                      {{"variance_epsilon", 1e-3}, {"scale_after_normalization", false}}),
+               batch_normalization(x, mean, variance, scale, 1));
   const Tensor pixel = tensor({1.F, 2.F, 3.F}, {1, 1, 1, 3});
   for (const float beta : {0.5F, 0.75F, 2.F}) {
     expect_close(local_response_normalization(pixel, {.depth_radius = 1, .alpha = 2, .beta = beta}),
@@ -120,6 +123,8 @@ TEST(Ranking, TopKIsTheStartOfAStableSort) {
       const std::vector<Tensor> top = run_op_all("TopKV2", {cast(x, dtype), k});
       expect_close(top[1], slice(tensor(order), {0}, {k}));
       expect_close(top[0], cast(gather(x, top[1]), dtype));
+      const Tensor unsorted = run_op_all("TopKV2", {cast(x, dtype), k}, {{"sorted", false}})[1];
+      expect_close(top_k(unsorted, k).values, top_k(top[1], k).values);
     }
   }
   expect_close(run_op("NthElement", {x, 289}), x[order[10]]);
