@@ -31,7 +31,7 @@ std::vector<Place> places_along(const Crops& c, int64_t box, int axis) {
   std::vector<Place> places(c.crops[axis]);
   for (int64_t i = 0; i < c.crops[axis]; ++i) {
     const auto step = static_cast<float>(i);
-    float at = steps > 0 ? start * last + step * ((end - start) * last / steps)
+    float at = steps > 0 ? std::fma(start, last, step * ((end - start) * last / steps))
                          : 0.5F * (start + end) * last;
     if (!(at >= 0 && at <= last)) continue;
     if (c.nearest) at = std::round(at);

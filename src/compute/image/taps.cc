@@ -90,7 +90,7 @@ AxisTaps resize_taps(const Resizing& resizing, int64_t input, int64_t output) {
   builder.axis.is_linear = resizing.interpolation == Interpolation::kLinear;
   for (int64_t i = 0; i < output; ++i, builder.next()) {
     const float center = (static_cast<float>(i) + shift) * scale;
-    const float position = center - shift;
+    const float position = std::fma(static_cast<float>(i) + shift, scale, -shift);
     switch (resizing.interpolation) {
       case Interpolation::kNearest:
         builder.add(resizing.align_corners ? std::round(center) : center, 1);
@@ -121,7 +121,7 @@ AxisTaps filter_taps(const SamplingFilter& filter, bool antialias, int64_t input
   const auto size = static_cast<float>(input);
   Builder builder{input};
   for (int64_t i = 0; i < output; ++i, builder.next()) {
-    const float center = (static_cast<float>(i) + 0.5F) * step - step * translation;
+    const float center = std::fma(static_cast<float>(i) + 0.5F, step, -step * translation);
     if (!(center >= 0 && center <= size)) continue;
     const float first = std::clamp(std::ceil(center - filter.radius * width - 0.5F), 0.F, size - 1);
     const float last = std::clamp(std::floor(center + filter.radius * width - 0.5F), 0.F, size - 1);

@@ -1,7 +1,8 @@
 #pragma once
 
 // Which input positions make up each output position along one axis of a resized image. Positions
-// are worked out in float32, as TensorFlow does, since a rounding decides which pixel is nearest.
+// are worked out in float32 with fused multiply-adds, as in TensorFlow, since a rounding decides
+// which pixel is nearest.
 
 #include <cstdint>
 #include <span>

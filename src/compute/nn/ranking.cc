@@ -62,11 +62,14 @@ void gather_heap(const T* x, int64_t begin, int64_t end, int64_t k, std::vector<
   for (int64_t i = begin; i <= begin + k; ++i) heap.push_back({key_of(x[i]), i});
   std::make_heap(heap.begin(), heap.end());
   std::pop_heap(heap.begin(), heap.end());
-  for (int64_t i = begin + k + 1; i < end; ++i) {
-    heap.back() = {key_of(x[i]), i};
-    if (heap.back() < heap.front()) std::pop_heap(heap.begin(), heap.end());
-  }
   heap.pop_back();
+  for (int64_t i = begin + k + 1; i < end; ++i) {
+    const Candidate next{key_of(x[i]), i};
+    if (heap.front() < next) continue;
+    std::pop_heap(heap.begin(), heap.end());
+    heap.back() = next;
+    std::push_heap(heap.begin(), heap.end());
+  }
 }
 
 }  // namespace
