@@ -4,6 +4,7 @@
 
 #include "brook/activations.h"
 #include "brook/array.h"
+#include "brook/checkpoint.h"
 #include "brook/control_flow.h"
 #include "brook/einsum.h"
 #include "brook/error.h"

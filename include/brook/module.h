@@ -59,6 +59,12 @@ class BROOK_API Module {
   /// observer. This is how a checkpoint reaches the variables that a layer makes in its first call.
   void observe(Observer observer) const;
 
+  /// What it stands for in a SavedModel, such as a function or an asset; null for a plain module.
+  /// For the library's own use: see saved_model.h.
+  struct Role;
+  std::shared_ptr<const Role> role() const;
+  void set_role(std::shared_ptr<const Role> role) const;
+
   /// The same for all copies of a module, and for no other module while one of them lives.
   const void* id() const { return node_.get(); }
 

@@ -16,6 +16,7 @@ struct Module::Node {
   std::vector<Member> members;
   std::unordered_map<std::string, size_t> positions;
   Observer observer;
+  std::shared_ptr<const Role> role;
 };
 
 namespace {
@@ -120,6 +121,16 @@ std::vector<Variable> Module::trainable() const {
 void Module::observe(Observer observer) const {
   const std::scoped_lock lock(node_->mutex);
   node_->observer = std::move(observer);
+}
+
+std::shared_ptr<const Module::Role> Module::role() const {
+  const std::scoped_lock lock(node_->mutex);
+  return node_->role;
+}
+
+void Module::set_role(std::shared_ptr<const Role> role) const {
+  const std::scoped_lock lock(node_->mutex);
+  node_->role = std::move(role);
 }
 
 }  // namespace brook

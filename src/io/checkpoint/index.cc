@@ -1,5 +1,6 @@
 #include "io/checkpoint/index.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
@@ -94,6 +95,38 @@ std::string latest_checkpoint(const std::string& state_path) {
   return is_file(index_path(beside)) ? beside : literal;
 }
 
+std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+// The names of the checkpoints that a state file lists, and that lie beside it.
+std::vector<std::string> listed_checkpoints(const std::string& state_path) {
+  proto::CheckpointState state;
+  try {
+    read_message(state_path, "a list of checkpoints", state);
+  } catch (const Error&) {
+    return {};  // A missing or damaged list must not stop a save.
+  }
+  const std::string folder = parent_folder(state_path);
+  std::vector<std::string> names;
+  for (const std::string& path : state.all_model_checkpoint_paths()) {
+    const std::string name = base_name(path);
+    if (!is_file(index_path(join_path(folder, name)))) continue;
+    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+  }
+  return names;
+}
+
+// The index goes first: without it, no reader looks for the shards.
+void remove_checkpoint(const std::string& prefix) {
+  int num_shards = 0;
+  try {
+    num_shards = read_index(prefix).num_shards;
+  } catch (const Error&) {
+    return;  // It is not known to be a checkpoint.
+  }
+  try_remove(index_path(prefix));
+  for (int i = 0; i < num_shards; ++i) try_remove(shard_path(prefix, i, num_shards));
+}
+
 }  // namespace
 
 std::string index_path(const std::string& prefix) { return prefix + ".index"; }
@@ -150,6 +183,23 @@ std::string find_checkpoint(const std::string& path) {
   const bool is_part = suffix == ".index" || suffix == ".meta" ||
                        (suffix.starts_with(".data-") && suffix.find('/') == std::string::npos);
   return is_part ? path.substr(0, dot) : "";
+}
+
+void record_checkpoint(const std::string& prefix, int keep) {
+  const std::string folder = parent_folder(prefix);
+  const std::string state_path = join_path(folder, "checkpoint");
+  std::vector<std::string> names = listed_checkpoints(state_path);
+  std::erase(names, base_name(prefix));
+  names.push_back(base_name(prefix));
+  const auto first_kept =
+      names.end() - (keep > 0 && keep < std::ssize(names) ? keep : std::ssize(names));
+
+  proto::CheckpointState state;
+  state.set_model_checkpoint_path(names.back());
+  state.mutable_all_model_checkpoint_paths()->Add(first_kept, names.end());
+  write_file(state_path, serialize_message(state, Encoding::kText));
+  std::for_each(names.begin(), first_kept,
+                [&](const std::string& name) { remove_checkpoint(join_path(folder, name)); });
 }
 
 }  // namespace brook::io

@@ -44,4 +44,8 @@ std::string encode_index(int num_shards, const CheckpointEntries& entries);
 // none of these.
 std::string find_checkpoint(const std::string& path);
 
+// Names `prefix` as the latest in the file `checkpoint` of its folder. If `keep` is positive,
+// removes all but that many of the checkpoints that the file lists and that lie in the folder.
+void record_checkpoint(const std::string& prefix, int keep);
+
 }  // namespace brook::io

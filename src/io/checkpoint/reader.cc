@@ -31,6 +31,12 @@ struct CheckpointReader::Piece {
 CheckpointReader::CheckpointReader(std::string prefix)
     : prefix_(std::move(prefix)), index_(read_index(prefix_)) {}
 
+void CheckpointReader::open_shards() const {
+  for (const auto& [key, entry] : index_.entries) {
+    if (entry.slices.empty()) shard_of(entry);
+  }
+}
+
 std::vector<std::string> CheckpointReader::names() const {
   std::vector<std::string> names;
   for (const auto& [key, entry] : index_.entries) {

@@ -19,8 +19,13 @@ class CheckpointReader {
   // Reads the index. Throws kNotFound or kDataLoss.
   explicit CheckpointReader(std::string prefix);
 
+  const std::string& prefix() const { return prefix_; }
+  // Opens the shards now, so that reads still work after the files are replaced or removed.
+  void open_shards() const;
+
   // In order.
   std::vector<std::string> names() const;
+  bool contains(std::string_view name) const { return index_.entries.contains(name); }
   // Throws kNotFound.
   const CheckpointEntry& entry(std::string_view name) const;
 
