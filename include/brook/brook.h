@@ -12,6 +12,7 @@
 #include "brook/gradient_check.h"
 #include "brook/gradients.h"
 #include "brook/image.h"
+#include "brook/initializers.h"
 #include "brook/linalg.h"
 #include "brook/math.h"
 #include "brook/model.h"
@@ -28,3 +29,4 @@
 #include "brook/trace.h"
 #include "brook/v1.h"
 #include "brook/variable.h"
+#include "brook/variable_scope.h"

@@ -13,6 +13,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -45,6 +46,8 @@ class BROOK_API Graph {
   };
 
   Graph();
+  /// The graph that holds `values`, if there is one. Throws `kInvalidArgument` if there are two.
+  static std::optional<Graph> of(const Tensors& values);
   [[nodiscard]] Scope as_default() const { return Scope(*this); }
 
   /// Adds the nodes of a serialized GraphDef, named "prefix/..." if a prefix is given.
@@ -61,6 +64,8 @@ class BROOK_API Graph {
   const std::shared_ptr<GraphUnderConstruction>& impl() const { return impl_; }
 
  private:
+  explicit Graph(std::shared_ptr<GraphUnderConstruction> impl) : impl_(std::move(impl)) {}
+
   std::shared_ptr<GraphUnderConstruction> impl_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,11 +9,26 @@
 
 namespace brook {
 
+/// The place of one part of a partitioned variable in the whole.
+struct VariableSlice {
+  std::string full_name;
+  Shape full_shape;
+  Shape offset;
+};
+
 struct VariableOptions {
   std::string name = "Variable";  ///< Goes after the current name scope.
   bool trainable = true;          ///< Whether tapes watch it by themselves.
   /// What all its values have in common; by default, the shape of the first.
   std::optional<PartialShape> shape = {};
+  /// From a value to one of the same shape, which optimizers assign after each update.
+  std::function<Tensor(const Tensor&)> constraint = {};
+  /// In a `v1::Graph`, false makes a ref variable (`VariableV2`), which functions, loops and
+  /// branches can read but not assign. Elsewhere it is ignored.
+  bool use_resource = true;
+  /// The device that reads are placed on in an exported graph.
+  std::string caching_device = {};
+  std::optional<VariableSlice> slice = {};
 };
 
 /// A tensor that can be assigned to, and that keeps its value between calls of a traced function.
@@ -35,7 +51,9 @@ class BROOK_API Variable {
   DType dtype() const;
   const PartialShape& shape() const;
   bool trainable() const;
-  /// The resource handle, for raw ops. Tapes start to watch a trainable variable here.
+  /// Those that it was made with, but with its full name, its shape and its true kind.
+  const VariableOptions& options() const;
+  /// The resource handle or the ref, for raw ops. Tapes start to watch a trainable variable here.
   const Tensor& handle() const;
   /// The same handle, without telling tapes.
   const Tensor& unwatched_handle() const;
@@ -43,6 +61,8 @@ class BROOK_API Variable {
   /// The present value. A variable is also an operand of any op.
   Tensor read(std::source_location location = std::source_location::current()) const;
   operator Tensor() const { return read({}); }
+  /// Reads only the rows at `indices`, so that its gradient is sparse.
+  Tensor gather(const Operand& indices) const;
 
   void assign(const Operand& value) const;
   void assign_add(const Operand& delta) const;

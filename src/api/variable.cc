@@ -14,10 +14,9 @@ namespace brook {
 
 struct Variable::State {
   Tensor handle;
-  std::string name;
   DType dtype;
   PartialShape shape;
-  bool trainable;
+  VariableOptions options;
 };
 
 struct InitScope::State {
@@ -61,22 +60,33 @@ Tensor lift(const Tensor& tensor, Trace* inner) {
   return apply_call(make_function("initial_value", std::move(body)), arguments)[0];
 }
 
-Tensor add_to_graph(Trace& trace, const std::string& name, const Tensor& initial,
+Tensor add_to_graph(Trace& trace, const VariableOptions& options, DType dtype,
                     const PartialShape& shape) {
+  const std::string& name = options.name;
   const std::scoped_lock lock(trace.graph()->mutex());
-  Node& node = trace.graph()->add(
-      {.name = name,
-       .op = "VarHandleOp",
-       .attrs = {{"shared_name", name}, {"dtype", initial.dtype()}, {"shape", shape}}});
+  Node& node =
+      trace.graph()->add({.name = name,
+                          .op = options.use_resource ? "VarHandleOp" : "VariableV2",
+                          .attrs = {{"shared_name", name}, {"dtype", dtype}, {"shape", shape}}});
   return to_tensor(node.output(0));
 }
 
-void change(const Variable& variable, std::string_view op_name, const Operands& operands,
-            const Operand& value) {
+void change(const Variable& variable, std::string_view resource_op, std::string_view ref_op,
+            const Operands& operands, const Operand& value) {
   Operands inputs = {Operand(variable.unwatched_handle(), value.location())};
   for (const Operand& operand : operands) inputs.push_back(operand);
   inputs.push_back(value);
-  apply_op(op_name, inputs, {{"dtype", variable.dtype()}});
+  if (variable.options().use_resource) {
+    apply_op(resource_op, inputs, {{"dtype", variable.dtype()}});
+    return;
+  }
+  if (dynamic_cast<FunctionTrace*>(Trace::current()) != nullptr) {
+    throw failed_precondition(
+        "the ref variable '{}' cannot be assigned in a function, loop or branch; make it with "
+        "use_resource",
+        variable.name());
+  }
+  apply_op(ref_op, inputs);
 }
 
 void require_fit(const std::string& name, const PartialShape& shape, const Tensor& value) {
@@ -98,17 +108,21 @@ Variable::Variable(const Operand& initial, const VariableOptions& options) {
   require_fit(name, shape, value);
 
   Trace* const trace = Trace::current();
+  VariableOptions own = options;
+  own.name = name;
+  own.shape = shape;
+  own.use_resource = options.use_resource || dynamic_cast<GraphTrace*>(trace) == nullptr;
   const Tensor handle =
       trace != nullptr
-          ? add_to_graph(*trace, name, value, shape)
+          ? add_to_graph(*trace, own, value.dtype(), shape)
           : to_tensor(Value::handle(DType::kResource,
                                     std::make_shared<VariableCell>(name, value.dtype(), shape)));
-  state_ = std::make_shared<State>(State{handle, name, value.dtype(), shape, options.trainable});
+  state_ = std::make_shared<State>(State{handle, value.dtype(), shape, own});
   if (auto* graph_trace = dynamic_cast<GraphTrace*>(trace)) {
     const std::scoped_lock lock(trace->graph()->mutex());
-    const NameScope own(name + '/');
+    const NameScope inside(name + '/');
     Node& initializer = trace->add({.name = "Assign",
-                                    .op = "AssignVariableOp",
+                                    .op = own.use_resource ? "AssignVariableOp" : "Assign",
                                     .inputs = {output_of(handle), trace->resolve(value)}});
     graph_trace->target().variables.push_back(*this);
     graph_trace->target().initializers.push_back(&initializer);
@@ -125,8 +139,11 @@ Variable Variable::from_handle(const Tensor& handle, const VariableOptions& opti
   }
   const TensorType& held = type.contents[0];
   Variable variable;
-  variable.state_ = std::make_shared<State>(State{
-      handle, options.name, held.dtype, options.shape.value_or(held.shape), options.trainable});
+  const PartialShape shape = options.shape.value_or(held.shape);
+  VariableOptions own = options;
+  own.shape = shape;
+  own.use_resource = true;
+  variable.state_ = std::make_shared<State>(State{handle, held.dtype, shape, own});
   return variable;
 }
 
@@ -135,10 +152,11 @@ const Variable::State& Variable::state() const {
   return *state_;
 }
 
-const std::string& Variable::name() const { return state().name; }
+const std::string& Variable::name() const { return options().name; }
 DType Variable::dtype() const { return state().dtype; }
 const PartialShape& Variable::shape() const { return state().shape; }
-bool Variable::trainable() const { return state().trainable; }
+bool Variable::trainable() const { return options().trainable; }
+const VariableOptions& Variable::options() const { return state().options; }
 
 const Tensor& Variable::handle() const {
   if (trainable()) notice_variable(state_->handle);
@@ -148,32 +166,44 @@ const Tensor& Variable::handle() const {
 const Tensor& Variable::unwatched_handle() const { return state().handle; }
 
 Tensor Variable::read(std::source_location location) const {
-  return op("ReadVariableOp", {Operand(handle(), location)}, {{"dtype", dtype()}});
+  const Operand source(handle(), location);
+  const Tensor value = options().use_resource ? op("ReadVariableOp", {source}, {{"dtype", dtype()}})
+                                              : op("Identity", {source});
+  const std::string& device = options().caching_device;
+  Trace* const trace = Trace::current();
+  if (trace == nullptr || device.empty()) return value;
+  return add_identity(*trace, Operand(value, location), "cached", device);
+}
+
+Tensor Variable::gather(const Operand& indices) const {
+  const Operand source(handle(), indices.location());
+  return options().use_resource ? op("ResourceGather", {source, indices}, {{"dtype", dtype()}})
+                                : op("GatherV2", {source, indices, 0});
 }
 
 void Variable::assign(const Operand& value) const {
   require_fit(name(), shape(), value.tensor(dtype()));
-  change(*this, "AssignVariableOp", {}, value);
+  change(*this, "AssignVariableOp", "Assign", {}, value);
 }
 
 void Variable::assign_add(const Operand& delta) const {
-  change(*this, "AssignAddVariableOp", {}, delta);
+  change(*this, "AssignAddVariableOp", "AssignAdd", {}, delta);
 }
 
 void Variable::assign_sub(const Operand& delta) const {
-  change(*this, "AssignSubVariableOp", {}, delta);
+  change(*this, "AssignSubVariableOp", "AssignSub", {}, delta);
 }
 
 void Variable::scatter_update(const Operand& indices, const Operand& rows) const {
-  change(*this, "ResourceScatterUpdate", {indices}, rows);
+  change(*this, "ResourceScatterUpdate", "ScatterUpdate", {indices}, rows);
 }
 
 void Variable::scatter_add(const Operand& indices, const Operand& rows) const {
-  change(*this, "ResourceScatterAdd", {indices}, rows);
+  change(*this, "ResourceScatterAdd", "ScatterAdd", {indices}, rows);
 }
 
 void Variable::scatter_sub(const Operand& indices, const Operand& rows) const {
-  change(*this, "ResourceScatterSub", {indices}, rows);
+  change(*this, "ResourceScatterSub", "ScatterSub", {indices}, rows);
 }
 
 bool Variable::operator==(const Variable& other) const {

@@ -1,5 +1,10 @@
 #include "brook/v1.h"
 
+#include <algorithm>
+#include <mutex>
+
+#include "brook/array.h"
+#include "brook/name_scope.h"
 #include "core/errors.h"
 #include "graph/apply.h"
 #include "graph/graph_trace.h"
@@ -22,12 +27,45 @@ Output output_in(const Graph& graph, const Tensor& tensor) {
   return output_of(tensor);
 }
 
+// The graphs that are alive, so that a tensor can be traced back to its own.
+struct LiveGraphs {
+  std::mutex mutex;
+  std::vector<std::weak_ptr<GraphUnderConstruction>> graphs;
+};
+
+LiveGraphs& live_graphs() {
+  static LiveGraphs live;
+  return live;
+}
+
 }  // namespace
 
 Graph::Scope::Scope(const Graph& graph) : trace_(std::make_unique<GraphTrace>(graph.impl_)) {}
 Graph::Scope::~Scope() = default;
 
-Graph::Graph() : impl_(std::make_shared<GraphUnderConstruction>()) {}
+Graph::Graph() : impl_(std::make_shared<GraphUnderConstruction>()) {
+  LiveGraphs& live = live_graphs();
+  const std::scoped_lock lock(live.mutex);
+  std::erase_if(live.graphs, [](const auto& graph) { return graph.expired(); });
+  live.graphs.push_back(impl_);
+}
+
+std::optional<Graph> Graph::of(const Tensors& values) {
+  if (values.empty()) return std::nullopt;
+  const auto graphs = [] {
+    const std::scoped_lock lock(live_graphs().mutex);
+    return live_graphs().graphs;
+  }();
+  std::optional<Graph> owner;
+  for (const auto& weak : graphs) {
+    const std::shared_ptr<GraphUnderConstruction> graph = weak.lock();
+    const auto is_its = [&](const Tensor& value) { return value.impl().graph == graph->graph; };
+    if (graph == nullptr || std::ranges::none_of(values, is_its)) continue;
+    if (owner) throw invalid_argument("the values must all be from the same graph");
+    owner = Graph(graph);
+  }
+  return owner;
+}
 
 void Graph::import_graph_def(std::string_view bytes, const std::string& prefix) const {
   const std::scoped_lock lock(impl_->graph->mutex());
@@ -56,21 +94,23 @@ Tensor placeholder(DType dtype, const PartialShape& shape, const std::string& na
 }
 
 Tensor named(const Operand& x, const std::string& name) {
-  Trace& trace = require_trace("named");
-  const Tensor input = x.tensor();
-  Node& node = trace.add(
-      {.name = name, .op = "Identity", .inputs = {trace.resolve(input)}, .location = x.location()});
-  Tensor result = to_tensor(node.output(0));
-  for (Recorder* recorder : active_recorders()) {
-    recorder->record(node.def(), node.attrs(), {&input, 1}, {&result, 1});
-  }
-  return result;
+  return add_identity(require_trace("named"), x, name);
 }
 
 std::string name_of(const Tensor& tensor) { return output_of(tensor).to_string(); }
 
 Tensor group(const std::function<void()>& action) {
-  require_trace("group");
+  Trace& outer = require_trace("group");
+  if (dynamic_cast<GraphTrace*>(&outer) != nullptr) {
+    const NameScope scope("group");
+    SequenceTrace sequence;
+    action();
+    return sequence.finish();
+  }
+  if (dynamic_cast<SequenceTrace*>(&outer) != nullptr) {
+    action();
+    return identity(brook::tensor(true));
+  }
   const auto act = [&](const Tensors&) {
     action();
     return Tensors{brook::tensor(true)};

@@ -6,6 +6,7 @@
 #include "core/errors.h"
 #include "graph/apply.h"
 #include "graph/effects.h"
+#include "graph/graph_trace.h"
 #include "graph/names.h"
 #include "graph/shape_inference.h"
 
@@ -34,7 +35,10 @@ std::vector<Watcher*> active_watchers() {
 
 Trace* initializing_trace() {
   Trace* trace = Trace::current();
-  while (dynamic_cast<FunctionTrace*>(trace) != nullptr) trace = trace->outer();
+  while (dynamic_cast<FunctionTrace*>(trace) != nullptr ||
+         dynamic_cast<SequenceTrace*>(trace) != nullptr) {
+    trace = trace->outer();
+  }
   return trace;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "brook/variable.h"
@@ -10,12 +12,16 @@
 
 namespace brook {
 
+class VariableStore;
+
 // A graph that is built to be run by sessions, with what its traces remember between them.
 struct GraphUnderConstruction {
   std::shared_ptr<Graph> graph = std::make_shared<Graph>();
   // The variables that belong to the graph, and the node that gives each its first value.
   std::vector<Variable> variables;
   std::vector<Node*> initializers;
+  // What `get_variable` made in it; null until that is first used.
+  std::shared_ptr<VariableStore> store;
   // The constant that stands for each concrete tensor, so that a gradient can be asked for it.
   std::unordered_map<TensorKey, Output, TensorKey::Hash> constants;
 };
@@ -31,5 +37,28 @@ class GraphTrace : public Trace {
  private:
   std::shared_ptr<GraphUnderConstruction> target_;
 };
+
+// Adds to the graph of the current trace, such that what touches state runs in the order of its
+// application, and after all that any of it takes from outside has been computed. That is the order
+// of a call, but with no function in between, which a ref could not pass.
+class SequenceTrace : public Trace {
+ public:
+  SequenceTrace();
+
+  Output resolve(const Tensor& tensor) override;
+  Node& add(NodeSpec spec) override;
+  // A bool scalar that is computed after all of it.
+  Tensor finish();
+
+ private:
+  Node* start_;
+  Node* last_;
+  std::unordered_set<const Node*> own_;
+  std::unordered_map<Output, Output, OutputHash> imported_;
+};
+
+// An Identity node with a name and a device of the caller's choice, which tapes see.
+Tensor add_identity(Trace& trace, const Operand& x, const std::string& name,
+                    const std::string& device = {});
 
 }  // namespace brook
