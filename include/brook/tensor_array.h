@@ -58,6 +58,9 @@ class BROOK_API TensorArray {
   [[nodiscard]] TensorArray split(const Operand& x, const Operand& lengths) const;
 
  private:
+  template <class>
+  friend struct TreeTraits;
+
   TensorArray(DType dtype, PartialShape element_shape);
   Tensor element(const Operand& x) const;
   TensorArray after_write(const Tensor& flow, const PartialShape& written) const;

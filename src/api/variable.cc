@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/variable_log.h"
 #include "brook/name_scope.h"
 #include "core/errors.h"
 #include "graph/apply.h"
@@ -118,6 +119,7 @@ Variable::Variable(const Operand& initial, const VariableOptions& options) {
           : to_tensor(Value::handle(DType::kResource,
                                     std::make_shared<VariableCell>(name, value.dtype(), shape)));
   state_ = std::make_shared<State>(State{handle, value.dtype(), shape, own});
+  if (inner != trace) VariableLog::note({name, state_});
   if (auto* graph_trace = dynamic_cast<GraphTrace*>(trace)) {
     const std::scoped_lock lock(trace->graph()->mutex());
     const NameScope inside(name + '/');
