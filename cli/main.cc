@@ -12,10 +12,8 @@ int main(int argc, char** argv) {
   int status_on_error = kBadUsage;
   try {
     const std::array commands = {
-        make_show_command(),
-        make_run_command(),
-        make_bench_command(),
-        make_einsum_command(),
+        make_show_command(),    make_run_command(),    make_bench_command(),
+        make_profile_command(), make_einsum_command(),
     };
     Command* command = parse_command_line(argc, argv, commands);
     status_on_error = kFailed;

@@ -52,6 +52,7 @@ std::vector<Argument> ModelArguments::arguments(const std::vector<Argument>& own
       {"-s,--signature", &run_.signature, "Default: serving_default, or the only one", "NAME"},
       {"-f,--fetch", &run_.outputs, "Compute only this output, or any tensor; may repeat", "NAME"},
       {"--target", &run_.targets, "Run this node for its effect; may repeat", "NAME"},
+      {"--init", &init_, "Run this node once, after loading; may repeat", "NAME"},
       {"--tag", &load_.tags, "Choose the SavedModel's graph with these tags; may repeat", "TAG"},
       {"--timeout", &timeout_seconds_, "Give up on a run that takes longer", "SECONDS"},
       {"--allow-read", &load_.readable, "Let the model read here, outside its folder", "PATH"},
@@ -64,7 +65,9 @@ std::vector<Argument> ModelArguments::arguments(const std::vector<Argument>& own
 Model ModelArguments::load() const {
   LoadOptions options = load_;
   options.timeout = run_options().timeout;
-  return Model::load(path_, options);
+  const Model model = Model::load(path_, options);
+  if (!init_.empty()) model.run({}, {.targets = init_, .timeout = options.timeout});
+  return model;
 }
 
 RunOptions ModelArguments::run_options() const {

@@ -33,6 +33,7 @@ class ModelArguments {
  private:
   std::string path_;
   std::vector<std::string> inputs_;
+  std::vector<std::string> init_;
   LoadOptions load_;
   RunOptions run_;
   double timeout_seconds_ = 0;

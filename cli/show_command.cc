@@ -2,9 +2,12 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "compile/compile.h"
 #include "core/errors.h"
+#include "frontend/model_impl.h"
 #include "frontend/survey.h"
 #include "io/checkpoint/reader.h"
+#include "runtime/run.h"
 
 namespace brook::cli {
 namespace {
@@ -14,7 +17,7 @@ constexpr const char* kNotes =
 
 Examples:
   brook show my_model
-  brook show frozen.pb
+  brook show frozen.pb --plan
   brook show training/model.ckpt-1000)";
 
 void print_heading(std::string_view heading) {
@@ -123,6 +126,39 @@ void show_model(const std::string& path, const ModelSource& model) {
   show_gaps(survey);
 }
 
+// The program of a run that is given the inputs which the signature needs.
+void show_plan(const ModelSource& model, const RunOptions& options) {
+  const Graph& graph = *model.graph;
+  const Signature& signature = signature_of_run(model, options).second;
+  std::vector<Output> feeds;
+  std::vector<Output> fetches;
+  std::vector<Node*> targets;
+  for (const auto& [key, entry] : signature.inputs) {
+    const Output feed = graph.output(entry.tensor);
+    if (!entry.is_optional && std::ranges::count(feeds, feed) == 0) feeds.push_back(feed);
+  }
+  for (const std::string& name : options.outputs) {
+    const auto entry = signature.outputs.find(name);
+    fetches.push_back(graph.output(entry == signature.outputs.end() ? name : entry->second.tensor));
+  }
+  for (const std::string& name : options.targets) {
+    targets.push_back(graph.find(name));
+    if (targets.back() == nullptr) throw not_found("the model has no node '{}'", name);
+  }
+  if (fetches.empty() && targets.empty()) {
+    for (const auto& [key, entry] : signature.outputs) {
+      fetches.push_back(graph.output(entry.tensor));
+    }
+  }
+  Run run;
+  const std::string text =
+      compile::compile_request(graph, {feeds, fetches, targets}, {}, run).to_string();
+  for (size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos;
+       start = end + 1) {
+    print_line(text.substr(start, end - start));
+  }
+}
+
 class ShowCommand : public Command {
  public:
   Usage usage() override {
@@ -132,11 +168,16 @@ class ShowCommand : public Command {
         {
             {"PATH", &path_, "A SavedModel folder, a .pb or .pbtxt file, or a checkpoint"},
             {"--tag", &tags_, "Choose the SavedModel's graph with these tags; may repeat", "TAG"},
+            {"--plan", &shows_plan_, "Print the compiled program instead"},
+            {"-s,--signature", &run_.signature, "With --plan: that of this signature", "NAME"},
+            {"-f,--fetch", &run_.outputs, "With --plan: that of this output; may repeat", "NAME"},
+            {"--target", &run_.targets, "With --plan: that of this node; may repeat", "NAME"},
         },
         kNotes};
   }
 
   void run() override {
+    if (shows_plan_) return show_plan(read_model(path_, tags_), run_);
     const std::string prefix = io::is_saved_model(path_) ? "" : io::find_checkpoint(path_);
     if (prefix.empty()) {
       show_model(path_, read_model(path_, tags_));
@@ -148,6 +189,8 @@ class ShowCommand : public Command {
  private:
   std::string path_;
   std::vector<std::string> tags_;
+  bool shows_plan_ = false;
+  RunOptions run_;
 };
 
 }  // namespace

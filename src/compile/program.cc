@@ -1,17 +1,9 @@
 #include "compile/program.h"
 
-#include <string_view>
-
 #include "core/errors.h"
 
 namespace brook::compile {
 namespace {
-
-std::string_view name_of(const Step& step) {
-  constexpr std::string_view kNames[] = {"",   "forward", "switch", "merge",   "call",
-                                         "if", "case",    "loop",   "continue"};
-  return step.kind == Step::Kind::kKernel ? step.def->name : kNames[static_cast<int>(step.kind)];
-}
 
 template <class Items, class Print>
 std::string joined(const Items& items, const Print& print) {
@@ -25,7 +17,7 @@ std::string slot_name(int slot) { return format("${}", slot); }
 std::string line_of(const Step& step) {
   std::string line = joined(step.binding.outputs, [](auto out) { return slot_name(out.slot); });
   if (!line.empty()) line += " = ";
-  line += format("{}({})", name_of(step), joined(step.binding.inputs, [](auto in) {
+  line += format("{}({})", step.label(), joined(step.binding.inputs, [](auto in) {
                    return slot_name(in.slot) + (in.is_last_use ? "!" : "");
                  }));
   for (const Step::Read read : step.reads) line += format(" ${}=*${}", read.value, read.ref);
@@ -47,6 +39,12 @@ void print(const Block& block, const std::string& indent, std::string& text) {
 }
 
 }  // namespace
+
+std::string Step::label() const {
+  constexpr const char* kNames[] = {"",   "forward", "switch", "merge",   "call",
+                                    "if", "case",    "loop",   "continue"};
+  return kind == Kind::kKernel ? def->name : kNames[static_cast<int>(kind)];
+}
 
 std::string Program::to_string() const {
   std::string text;

@@ -53,6 +53,9 @@ struct Step {
   std::vector<int> leftovers;  // What a kLoopTest releases as it ends the loop.
   const OpDef* def = nullptr;
   Origin origin;
+
+  // The name of its op, or of its kind.
+  std::string label() const;
 };
 
 // Immutable, so any number of threads may run one.

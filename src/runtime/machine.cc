@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "ops/control/conditions.h"
+#include "runtime/profile.h"
 
 namespace brook {
 namespace {
@@ -27,6 +28,7 @@ Machine::Machine(const compile::Program& program)
 
 std::vector<Value> Machine::run(Run& run) {
   run_ = &run;
+  profile_ = run.profile();
   current_ = nullptr;
   try {
     run_block(program_.steps);
@@ -63,11 +65,20 @@ inline void Machine::run_kernel(const Step& step) {
   kernel->run(context);
 }
 
+bool Machine::compute(const Step& step) {
+  if (step.memo < 0) {
+    run_kernel(step);
+  } else {
+    memos_.run(step, slots_, [&] { run_kernel(step); });
+  }
+  return true;
+}
+
 bool Machine::run_block(const compile::Block& block) {
   for (const Step& step : block) {
     current_ = &step;
     if (run_->may_be_cancelled()) run_->check_cancelled();
-    if (step.is_plain && step.kind == Step::Kind::kKernel) {
+    if (step.is_plain && step.kind == Step::Kind::kKernel && profile_ == nullptr) {
       run_kernel(step);
     } else if (!(step.is_plain ? run_step(step) : run_guarded(step))) {
       return false;
@@ -98,10 +109,10 @@ bool Machine::run_step(const Step& step) {
   const KernelBinding& binding = step.binding;
   switch (step.kind) {
     case Step::Kind::kKernel:
-      if (step.memo < 0) {
-        run_kernel(step);
+      if (profile_ == nullptr) {
+        compute(step);
       } else {
-        memos_.run(step, slots_, [&] { run_kernel(step); });
+        profile_->measure(step, slots_, [&] { return compute(step); });
       }
       break;
     case Step::Kind::kForward:

@@ -30,6 +30,7 @@ class Machine {
   bool run_step(const Step& step);
   bool run_loop_test(const Step& step);
 
+  bool compute(const Step& step);
   void run_kernel(const Step& step);
   void run_switch(const Step& step);
   void run_merge(const Step& step);
@@ -42,6 +43,7 @@ class Machine {
   Memos memos_;
   const Value token_ = Value::scalar(true);
   Run* run_ = nullptr;
+  Profile* profile_ = nullptr;
   const Step* current_ = nullptr;
 };
 

@@ -42,6 +42,7 @@ Run::Run(Resources& resources, const SessionOptions& options, const RunLimits& l
       options_(options),
       closing_(closing),
       cancel_(limits.cancel),
+      profile_(limits.profile),
       timeout_(limits.timeout.count() > 0 ? limits.timeout : options.timeout),
       has_limits_(cancel_ != nullptr || timeout_.count() > 0) {
   if (timeout_.count() > 0) start_ = now(false);

@@ -20,6 +20,9 @@ class Run final : public RunContext {
   // False if `check_cancelled` is sure not to throw. Cheap enough to ask at every step.
   bool may_be_cancelled() const { return has_limits_ || closing_.load(std::memory_order_relaxed); }
 
+  // Null unless the run is measured.
+  Profile* profile() const { return profile_; }
+
   Resources& resources() override { return resources_; }
   void check_cancelled() override;
   std::vector<Value> call(const AttrValue::Function& function,
@@ -31,6 +34,7 @@ class Run final : public RunContext {
   const SessionOptions& options_;
   const std::atomic<bool>& closing_;
   const std::atomic<bool>* cancel_;
+  Profile* profile_;
   std::chrono::milliseconds timeout_;
   std::chrono::nanoseconds start_{0};
   bool has_limits_;

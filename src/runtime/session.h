@@ -15,6 +15,8 @@
 
 namespace brook {
 
+class Profile;
+
 struct SessionOptions {
   int threads = 0;                       // 0: the process's setting.
   std::chrono::milliseconds timeout{0};  // For each run; 0: none.
@@ -27,6 +29,7 @@ struct SessionOptions {
 struct RunLimits {
   std::chrono::milliseconds timeout{0};       // 0: the session's.
   const std::atomic<bool>* cancel = nullptr;  // Another thread may set it to end the run.
+  Profile* profile = nullptr;                 // If set, it measures each kernel.
 };
 
 // What to run. Each distinct request is compiled once.

@@ -142,6 +142,17 @@ TEST_F(Command, BenchGeneratesWhatIsNotGiven) {
   expect_words(output_of("bench model --shape 'x=[7]' --runs 1"), {"float32[7]"});
 }
 
+TEST_F(Command, ShowsThePlanAndTheProfile) {
+  folder_.write("square.pbtxt",
+                placeholder_text("x") + node_text("outer/inner/y", "MatMul", {"x", "x"}));
+  expect_words(output_of("show square.pbtxt --plan"), {"$0 = feed x:0", "MatMul($0, $0)"});
+  expect_failure("show square.pbtxt --plan --target z", "no node 'z'");
+  expect_words(
+      output_of("profile square.pbtxt 'x=[[1,2],[3,4]]' --seconds 0 --depth 1 --steps --trace t"),
+      {"1 run", "GFLOP/s", "MatMul", "outer/ ", "48 B", "[2,2] [2,2] -> [2,2]"});
+  expect_words(io::read_file(folder_ / "t"), {R"("name": "MatMul")", R"("node": "outer/inner/y")"});
+}
+
 TEST_F(Command, BenchFindsAShapeForAnInputOfAnyRank) {
   const std::string weights = node_text(
       "w", "Const", {},

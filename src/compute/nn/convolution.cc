@@ -1,11 +1,13 @@
 #include "compute/nn/convolution.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "compute/cast.h"
 #include "compute/copy.h"
+#include "compute/elementwise.h"
 #include "compute/nn/window_kernels.h"
 #include "compute/reduce.h"
 
@@ -109,6 +111,24 @@ bool next_choice(const std::vector<std::vector<Phase>>& phases, Dims& choice) {
   return false;
 }
 
+// Applies the epilogue in passes of its own.
+Value finished(Value y, const Epilogue& epilogue) {
+  const auto add = [&](const void* data, const Shape& shape) {
+    if (data == nullptr) return;
+    const Value term = Value::borrow(y.dtype(), shape, data, nullptr);
+    const Value* operands[] = {&y, &term};
+    map_into(Elementwise::kAdd, operands, y);
+  };
+  add(epilogue.residual, y.shape());
+  add(epilogue.bias, {y.dim(-1)});
+  if (std::isinf(epilogue.low) && std::isinf(epilogue.high)) return y;
+  const Value low = Value::number(y.dtype(), epilogue.low);
+  const Value high = Value::number(y.dtype(), epilogue.high);
+  const Value* operands[] = {&y, &low, &high};
+  map_into(Elementwise::kClipByValue, operands, y);
+  return y;
+}
+
 }  // namespace
 
 Shape Convolution::input_shape() const {
@@ -125,8 +145,9 @@ Shape Convolution::filter_shape() const {
   return shape + Shape{window.channels / groups, output_channels};
 }
 
-ConvolutionPlan::ConvolutionPlan(const Convolution& convolution, ConvolutionPass pass)
-    : convolution_(convolution), pass_(pass) {
+ConvolutionPlan::ConvolutionPlan(const Convolution& convolution, ConvolutionPass pass,
+                                 bool constant_filter)
+    : convolution_(convolution), pass_(pass), constant_filter_(constant_filter) {
   const Convolution& c = convolution_;
   // In the order of ConvolutionPass.
   const Shape shapes[] = {c.output_shape(), c.input_shape(), c.filter_shape()};
@@ -177,10 +198,13 @@ void ConvolutionPlan::plan_over_input() {
     piece.a += std::max(int64_t{0}, -axis.padding) * x[at];
     (is_output ? piece.b : piece.c) += live[i].first * filter[i];
   }
-  if (!is_output) {
+  if (is_output) {
+    loops[1].bias = loops[3].extent;
+    loops[3].bias = 1;
+  } else {
     for (ContractionAxis& loop : loops) std::swap(loop.b, loop.c);
   }
-  piece.plan = ContractionPlan({.dtype = c.dtype, .axes = loops});
+  piece.plan = ContractionPlan({.dtype = c.dtype, .axes = loops, .constant_b = constant_filter_});
   pieces_.push_back(std::move(piece));
 }
 
@@ -275,14 +299,23 @@ Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b) const {
   return cast(c.channels_first ? to_channels_first(image) : image, c.dtype);
 }
 
-Value ConvolutionPlan::run(const Value& a, const Value& b) const {
+Value ConvolutionPlan::pack_filter(const Value& filter) const {
+  const int64_t bytes = pieces_.empty() ? 0 : pieces_[0].plan.packed_b_bytes();
+  if (bytes == 0) return filter;
+  Value packed(DType::kUInt8, {bytes});
+  pieces_[0].plan.pack_b(filter.at(pieces_[0].b), packed.mutable_data());
+  return packed;
+}
+
+Value ConvolutionPlan::run(const Value& a, const Value& b, const Epilogue& epilogue) const {
   const DType dtype = convolution_.dtype;
-  if (method_ == Method::kZeros) return Value::zeros(dtype, result_shape_);
-  if (method_ == Method::kDepthwise) return run_depthwise(a, b);
+  if (method_ == Method::kZeros) return finished(Value::zeros(dtype, result_shape_), epilogue);
+  if (method_ == Method::kDepthwise) return finished(run_depthwise(a, b), epilogue);
   const Value source = padded(a);
   Value result = leaves_gaps_ ? Value::zeros(dtype, result_shape_) : Value(dtype, result_shape_);
   for (const Piece& piece : pieces_) {
-    piece.plan.run(source.at(piece.a), b.at(piece.b), result.mutable_at(piece.c));
+    const std::byte* filter = piece.plan.packed_b_bytes() > 0 ? b.data() : b.at(piece.b);
+    piece.plan.run(source.at(piece.a), filter, result.mutable_at(piece.c), epilogue);
   }
   return result;
 }

@@ -36,10 +36,17 @@ enum class ConvolutionPass {
 // no patch is ever copied out. Immutable, so any number of threads may run one plan.
 class ConvolutionPlan {
  public:
-  ConvolutionPlan(const Convolution& convolution, ConvolutionPass pass);
+  // With `constant_filter`, which is for kOutput, `run` takes what `pack_filter` returns.
+  ConvolutionPlan(const Convolution& convolution, ConvolutionPass pass,
+                  bool constant_filter = false);
 
-  // The operands are in the order that ConvolutionPass lists them.
-  Value run(const Value& a, const Value& b) const;
+  // The filter as `run` reads it best, which may be `filter` itself.
+  Value pack_filter(const Value& filter) const;
+
+  // The operands are in the order that ConvolutionPass lists them. Only kOutput in float32 with the
+  // channels last takes an epilogue: a bias for each output channel, a residual shaped like the
+  // output, and bounds.
+  Value run(const Value& a, const Value& b, const Epilogue& epilogue = {}) const;
 
  private:
   enum class Method { kZeros, kDepthwise, kContractions };
@@ -59,6 +66,7 @@ class ConvolutionPlan {
 
   Convolution convolution_;
   ConvolutionPass pass_;
+  bool constant_filter_;
   Method method_ = Method::kContractions;
   Shape result_shape_;
   Shape padded_shape_;         // Of the first operand.

@@ -1,6 +1,6 @@
 // Conv2D, Conv3D and DepthwiseConv2dNative, each with the ops for its two gradients.
 
-#include "compute/nn/convolution.h"
+#include "ops/nn/convolution.h"
 
 #include <optional>
 
@@ -97,6 +97,31 @@ void match_channels(const Form& form, const Shape& filter, compute::Convolution&
   }
 }
 
+void require_shape_rank(const Form& form, const Shape& shape, std::string_view name) {
+  if (shape.rank() != form.rank()) {
+    throw invalid_argument("{} must have rank {}, got shape {}", name, form.rank(), shape);
+  }
+}
+
+compute::Convolution describe(const Form& form, const Sliding& sliding, DType dtype,
+                              const Shape& input, const Shape& filter) {
+  require_shape_rank(form, filter, "the filter");
+  require_shape_rank(form, input, "the input");
+  if (form.pass == Pass::kOutput && form.kind != Kind::kDepthwise && filter.num_elements() == 0) {
+    throw invalid_argument("the filter must not be empty, got shape {}", filter);
+  }
+  compute::Convolution convolution{
+      .dtype = dtype,
+      .window = {.batch = input[0], .channels = input[sliding.channel_axis()]},
+      .channels_first = sliding.channels_first()};
+  for (int i = 0; i < form.rank() - 2; ++i) {
+    const int axis = sliding.spatial_axis(i);
+    convolution.window.axes.push_back(sliding.along(axis, input[axis], filter[i]));
+  }
+  match_channels(form, filter, convolution);
+  return convolution;
+}
+
 class ConvolutionKernel {
  public:
   ConvolutionKernel(const Form& form, const Attrs& attrs)
@@ -105,9 +130,9 @@ class ConvolutionKernel {
   void operator()(KernelContext& c) {
     Shape input = given_shape(c, 0, "input_sizes");
     const Shape filter = given_shape(c, 1, "filter_sizes");
-    require_shape_rank(filter, "the filter");
+    require_shape_rank(form_, filter, "the filter");
     if (form_.kind == Kind::k2D && form_.takes_sizes(0) && input.rank() == 2) {
-      require_shape_rank(c.input(2).shape(), "out_backprop");
+      require_shape_rank(form_, c.input(2).shape(), "out_backprop");
       input = with_batch_and_channels(sliding_, input, c.input(2).dim(0), filter[2]);
     }
     if (!plan_ || input != input_ || filter != filter_) plan(c.output_dtype(0), input, filter);
@@ -124,27 +149,8 @@ class ConvolutionKernel {
     return form_.takes_sizes(input) ? shape_vector(c.input(input), name) : c.input(input).shape();
   }
 
-  void require_shape_rank(const Shape& shape, std::string_view name) const {
-    if (shape.rank() != form_.rank()) {
-      throw invalid_argument("{} must have rank {}, got shape {}", name, form_.rank(), shape);
-    }
-  }
-
   void plan(DType dtype, const Shape& input, const Shape& filter) {
-    require_shape_rank(input, "the input");
-    if (form_.pass == Pass::kOutput && form_.kind != Kind::kDepthwise &&
-        filter.num_elements() == 0) {
-      throw invalid_argument("the filter must not be empty, got shape {}", filter);
-    }
-    compute::Convolution convolution{
-        .dtype = dtype,
-        .window = {.batch = input[0], .channels = input[sliding_.channel_axis()]},
-        .channels_first = sliding_.channels_first()};
-    for (int i = 0; i < form_.rank() - 2; ++i) {
-      const int axis = sliding_.spatial_axis(i);
-      convolution.window.axes.push_back(sliding_.along(axis, input[axis], filter[i]));
-    }
-    match_channels(form_, filter, convolution);
+    const compute::Convolution convolution = describe(form_, sliding_, dtype, input, filter);
     plan_.emplace(convolution, form_.pass);
     input_ = input;
     filter_ = filter;
@@ -223,6 +229,13 @@ void add(OpRegistry& registry, std::string_view name) {
 }
 
 }  // namespace
+
+compute::Convolution describe_convolution(std::string_view op, const Attrs& attrs,
+                                          const Shape& input, const Shape& filter) {
+  const Kind kind = op == "Conv2D" ? Kind::k2D : op == "Conv3D" ? Kind::k3D : Kind::kDepthwise;
+  const Form form{kind, Pass::kOutput};
+  return describe(form, read_sliding(form, attrs), attrs["T"].as_type(), input, filter);
+}
 
 void register_convolution_ops(OpRegistry& registry) {
   add<Kind::k2D, Pass::kOutput>(registry, "Conv2D");
