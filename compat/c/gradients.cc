@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "brook/array.h"
 #include "brook/name_scope.h"
 #include "core/errors.h"
 #include "core/print.h"
@@ -48,12 +49,16 @@ void TF_AddGradientsWithPrefix(TF_Graph* graph, const char* prefix, TF_Output* y
   guarded(status, [&] {
     const Graph& in = *graph->graph;
     const std::scoped_lock lock(in.mutex());
-    Trace trace(graph->graph);
+    const Trace trace(graph->graph);
     const GradientOptions options = {.seeds = tensors_in(in, dx, dx == nullptr ? 0 : ny),
                                      .unconnected_is_zero = true,
                                      .name = scope_for(in, prefix)};
     const Gradients results = gradients(tensors_in(in, y, ny), tensors_in(in, x, nx), options);
     const NameScope same_scope(options.name);
-    for (int i = 0; i < nx; ++i) dy[i] = to_c(trace.resolve(results[i].dense()));
+    for (int i = 0; i < nx; ++i) {
+      // Always a new node: a gradient may be its own seed, which TensorFlow cannot both feed and
+      // fetch.
+      dy[i] = to_c(output_of(identity(results[i])));
+    }
   });
 }

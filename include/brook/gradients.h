@@ -53,6 +53,7 @@ struct GradientOptions {
 };
 
 /// In a trace: adds the ops that compute the gradient of the sum of `targets` for each source.
+/// Each source is a symbolic tensor or a variable.
 /// Throws `kFailedPrecondition` outside a trace, where a `GradientTape` does this job.
 BROOK_API std::vector<Gradient> gradients(const std::vector<Tensor>& targets,
                                           const Sources& sources,
@@ -73,7 +74,8 @@ struct TapeOptions {
 ///     Tensor slope = tape.gradient(loss, w);
 ///
 /// It keeps only the values that gradients need. For a higher order, nest tapes: an outer tape
-/// records the computation of an inner one's gradient. A tape belongs to one thread.
+/// records the computation of an inner one's gradient. A tape belongs to one thread, and must be
+/// paused or destroyed in the trace in which it began.
 class BROOK_API GradientTape {
  public:
   /// Starts recording.

@@ -45,7 +45,7 @@ FrameStep::FrameStep(Node& exit)
 
 void FrameStep::find_variables() {
   const auto enters_frame = [&](const Node* node) {
-    return node != nullptr && is_op(*node, "Enter") && node->fault() == nullptr &&
+    return node != nullptr && is_op(*node, "Enter") &&
            node->attrs()["frame_name"] == enter_.attrs()["frame_name"];
   };
   const std::span<Node* const> nodes = exit_.graph().nodes();

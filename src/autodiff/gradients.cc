@@ -82,6 +82,12 @@ std::vector<Gradient> gradients(const std::vector<Tensor>& targets, const Source
   }
   std::vector<TensorKey> keys;
   for (const Tensor& source : sources.tensors()) {
+    if (!source.is_symbolic() && source.dtype() != DType::kResource) {
+      throw invalid_argument(
+          "source {} is a concrete tensor, which is a new constant wherever a graph uses it; use "
+          "identity(x) in its place, or a GradientTape",
+          keys.size());
+    }
     keys.push_back(autodiff::differentiable_key(trace->resolve(source)));
   }
   Request request = request_in(scope);

@@ -36,8 +36,9 @@ Tensor guarded(Tensor x, std::span<const Condition> guard) {
 }
 
 bool is_op(const Node& node, std::string_view name) {
-  const std::string_view op = node.op();
-  return op == name || (op.starts_with("Ref") && op.substr(3) == name);
+  std::string_view op = node.op();
+  if (op.starts_with("Ref")) op.remove_prefix(3);
+  return op == name && node.fault() == nullptr;
 }
 
 bool is_loop_switch(const Node& node) {
@@ -73,8 +74,7 @@ Node& merge_of(const Node& exit) {
 Output passed_on_by(Output output) {
   while (true) {
     const Node& node = *output.node;
-    const bool is_identity = is_op(node, "Identity") && node.fault() == nullptr &&
-                             output.is_ref() == node.input(0).is_ref();
+    const bool is_identity = is_op(node, "Identity") && output.is_ref() == node.input(0).is_ref();
     if (!is_identity && !(is_loop_switch(node) && output.index == 1)) return output;
     output = node.input(0);
   }

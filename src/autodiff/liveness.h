@@ -44,7 +44,7 @@ class Liveness {
 // Merge's.
 Tensor guarded(Tensor x, std::span<const Condition> guard);
 
-// Whether `node` is the op `name` or its "Ref" form.
+// Whether `node` is the op `name` or its "Ref" form, and has no fault.
 bool is_op(const Node& node, std::string_view name);
 // Whether `node` is the Switch that decides on a frame's next iteration.
 bool is_loop_switch(const Node& node);

@@ -13,13 +13,14 @@ Tape::~Tape() { stop(); }
 
 void Tape::start() {
   is_recording_ = true;
-  if (!std::exchange(is_registered_, true)) active_recorders().push_back(this);
+  std::vector<Recorder*>& recorders = active_recorders();
+  if (std::ranges::find(recorders, this) == recorders.end()) recorders.push_back(this);
 }
 
-// Inside an inner trace, the tape is among the recorders that were set aside, and must stay there.
+// Inside an inner trace, the tape is among the recorders that were set aside, and stays there.
 void Tape::stop() {
   is_recording_ = false;
-  if (is_registered_ && std::erase(active_recorders(), this) > 0) is_registered_ = false;
+  std::erase(active_recorders(), this);
 }
 
 void Tape::watch(const Tensor& tensor) {

@@ -19,7 +19,6 @@ class Tape final : public Watcher {
   // Joins, or leaves, this thread's recorders.
   void start();
   void stop();
-  bool is_recording() const { return is_recording_; }
 
   void watch(const Tensor& tensor);
   const std::vector<Tensor>& variables() const { return variables_; }
@@ -48,7 +47,6 @@ class Tape final : public Watcher {
 
   bool watches_variables_;
   bool is_recording_ = false;
-  bool is_registered_ = false;
   KeySet followed_;
   std::vector<Tensor> variables_;
   std::vector<std::unique_ptr<Step>> steps_;

@@ -11,11 +11,12 @@ GraphTrace::GraphTrace(std::shared_ptr<GraphUnderConstruction> target)
     : Trace(target->graph), target_(std::move(target)) {}
 
 Output GraphTrace::resolve(const Tensor& tensor) {
-  if (tensor.is_symbolic() || !control_inputs.empty()) return Trace::resolve(tensor);
+  if (tensor.is_symbolic() || tensor.dtype() != DType::kResource) return Trace::resolve(tensor);
   const std::scoped_lock lock(graph()->mutex());
-  const auto found = target_->constants.find(tensor);
-  if (found != target_->constants.end()) return found->second;
-  return target_->constants[tensor] = Trace::resolve(tensor);
+  const auto found = target_->handles.find(tensor);
+  if (found != target_->handles.end()) return found->second;
+  // A trace of its own keeps the node free of this one's name scope and control inputs.
+  return target_->handles[tensor] = Trace(graph()).resolve(tensor);
 }
 
 SequenceTrace::SequenceTrace() : Trace(Trace::current()->graph()) {

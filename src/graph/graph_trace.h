@@ -22,8 +22,8 @@ struct GraphUnderConstruction {
   std::vector<Node*> initializers;
   // What `get_variable` made in it; null until that is first used.
   std::shared_ptr<VariableStore> store;
-  // The constant that stands for each concrete tensor, so that a gradient can be asked for it.
-  std::unordered_map<TensorKey, Output, TensorKey::Hash> constants;
+  // The one node for each variable that was made outside the graph, where its gradient gathers.
+  std::unordered_map<TensorKey, Output, TensorKey::Hash> handles;
 };
 
 // Adds to such a graph. Effects happen only when a run asks for them, in no implied order.

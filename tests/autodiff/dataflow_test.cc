@@ -4,8 +4,7 @@
 #include <set>
 
 #include "autodiff/helpers.h"
-#include "graph/tensor_impl.h"
-#include "graph/trace.h"
+#include "graph/functional_ops.h"
 #include "support/graphs.h"
 
 namespace brook::testing {
@@ -123,6 +122,29 @@ TEST(FrameGradient, CannotStartInsideTheLoop) {
   expect_error(StatusCode::kUnimplemented, "inside a loop", [&] { slope(inside, x); });
 }
 
+TEST(WhileGradient, OfAnEagerOpRunsItAgainIfThatIsSafe) {
+  const auto squared_twice = [](const Tensor& x, bool draws) {
+    const std::vector<DType> dtypes = {DType::kInt32, kDouble};
+    const FunctionPtr condition = TestGraph::function(dtypes, [](TestGraph& g, const Outputs& v) {
+      return Outputs{g.add("Less", {v[0], g.constant(tensor(2))})};
+    });
+    const FunctionPtr body = TestGraph::function(dtypes, [&](TestGraph& g, const Outputs& v) {
+      const Output factor =
+          draws ? g.add("RandomUniform", {g.constant(tensor({1}))}, {{"dtype", kDouble}}) : v[1];
+      return Outputs{g.add("AddV2", {v[0], g.constant(tensor(1))}), times(g, v[1], factor)};
+    });
+    return raw_op("While", {0, x}, {{"cond", condition}, {"body", body}})[1];
+  };
+  const Variable x(tensor(2.));
+  GradientTape outer;
+  GradientTape tape({.persistent = true});
+  const Tensor y = squared_twice(x, false);
+  expect_close(tape.gradient(y, x), tensor(32.));
+  expect_close(outer.gradient(tape.gradient(y, x), x), tensor(48.));
+  expect_error(StatusCode::kFailedPrecondition, "cannot run again",
+               [&] { tape.gradient(squared_twice(x, true), x); });
+}
+
 TEST(SwitchGradient, IsZeroForAnUnswitchedInputOfTheOtherBranch) {
   TestGraph g;
   const Output x = g.placeholder(kDouble);
@@ -160,6 +182,25 @@ TEST(TensorArrayGradient, T7_RequestsInOneRunDoNotCountDouble) {
   const Outputs both = {slope(y, x), slope(y, x)};
   Session session(g.graph);
   expect_all_close(run(session, both, {{x, tensor(2.)}}), {tensor(12.), tensor(12.)});
+}
+
+TEST(TensorArrayGradient, T7_TapesDoNotCountDoubleInAnEagerCall) {
+  const FunctionPtr cube = TestGraph::function({kDouble}, [](TestGraph& g, const Outputs& x) {
+    return Outputs{cube_through_array(g, x[0])};
+  });
+  const Tensor x = tensor(2.);
+  {
+    GradientTape tape({.persistent = true});
+    tape.watch(x);
+    const Tensor y = apply_call(cube, {x})[0];
+    for (int i = 0; i < 3; ++i) expect_close(tape.gradient(y, x), tensor(12.));
+  }
+  GradientTape outer;
+  GradientTape inner;
+  outer.watch(x);
+  inner.watch(x);
+  const Tensor y = apply_call(cube, {x})[0];
+  expect_close(outer.gradient(inner.gradient(y, x) + y, x), tensor(24.));
 }
 
 TEST(TensorArrayGradient, T8_TakesItsSourceFromItsNameScope) {

@@ -154,6 +154,23 @@ TEST(Gradients, NeedATrace) {
       tensor(6.));
 }
 
+TEST(Gradients, RefuseAConcreteSource) {
+  const Tensor x = tensor(3.);
+  const v1::Graph graph;
+  const auto scope = graph.as_default();
+  expect_error(StatusCode::kInvalidArgument, "identity(x)", [&] { gradients({square(x)}, {x}); });
+}
+
+TEST(Gradients, ReachAnEagerVariableFromAGraph) {
+  const Variable w(tensor(3.));
+  const v1::Graph graph;
+  const auto scope = graph.as_default();
+  const Tensor slope =
+      gradients({map_fn([&](const Tensor& x) { return x * w; }, w * tensor({1., 2.}))}, {w})[0]
+          .dense();
+  EXPECT_EQ(v1::Session(graph).run({slope})[0].item<double>(), 18);
+}
+
 TEST(CustomGradient, ReplacesTheTrueOne) {
   const TensorFunction rounded = [](const Tensors& x) {
     return custom_gradient(

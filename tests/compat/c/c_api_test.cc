@@ -56,6 +56,30 @@ class CApi : public ::testing::Test {
   TF_Session* session_ = nullptr;
 };
 
+TEST_F(CApi, AddsGradientsAlsoAfterARun) {
+  import_text(placeholder_text("x") + placeholder_text("unused") + node_text("y", "Square", {"x"}));
+  const auto x = one(TF_FLOAT, 4);
+  first<float>(x) = 3;
+  ASSERT_EQ(first<float>(run("x", x.get(), "y")), 9);
+
+  TF_Output of = output("y");
+  TF_Output sources[] = {output("x"), output("unused")};
+  TF_Output slopes[2];
+  TF_AddGradients(graph_, &of, 1, sources, 2, nullptr, status_, slopes);
+  ASSERT_EQ(code(), TF_OK) << TF_Message(status_);
+  const std::string name = TF_OperationName(slopes[0].oper);
+  EXPECT_TRUE(name.starts_with("gradients/")) << name;
+  EXPECT_EQ(first<float>(run("x", x.get(), name.c_str())), 6);
+  EXPECT_EQ(first<float>(run("unused", x.get(), TF_OperationName(slopes[1].oper))), 0);
+
+  TF_Output second;
+  TF_AddGradientsWithPrefix(graph_, "gradients", slopes, 1, sources, 1, nullptr, status_, &second);
+  EXPECT_EQ(code(), TF_INVALID_ARGUMENT);
+  TF_AddGradientsWithPrefix(graph_, "seeded", slopes, 1, sources, 1, &of, status_, &second);
+  ASSERT_EQ(code(), TF_OK) << TF_Message(status_);
+  EXPECT_EQ(first<float>(run("x", x.get(), TF_OperationName(second.oper))), 2 * 9);
+}
+
 TEST_F(CApi, LoadsAndRunsASavedModel) {
   const TempFolder folder;
   const char* tag = "serve";
