@@ -2,11 +2,13 @@
 
 #include "brook/gradients.h"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
 #include "autodiff/node_step.h"
 #include "autodiff/region.h"
+#include "autodiff/stacks.h"
 #include "autodiff/tape.h"
 #include "brook/array.h"
 #include "brook/control_flow.h"
@@ -21,12 +23,25 @@ using autodiff::Afterwards;
 using autodiff::Request;
 using autodiff::Seed;
 
-// Eager scopes are not unique, so there a counter tells requests apart.
+bool has_gradient_array(const Graph& graph, const std::string& source) {
+  return std::ranges::any_of(graph.nodes(), [&](const Node* node) {
+    if (!node->op().starts_with("TensorArrayGrad") || node->fault() != nullptr) return false;
+    return node->attrs()["source"].as_string() == source;
+  });
+}
+
+// The scope tells requests apart, except eagerly, and from those of the program that wrote an
+// imported graph.
 Request request_in(const NameScope& scope) {
   static std::atomic<int64_t> num_eager_requests = 0;
   std::string source = scope.name().empty() ? "gradients/" : scope.name();
   source.pop_back();
-  if (Trace::current() == nullptr) source += format("_eager_{}", num_eager_requests++);
+  if (const Trace* trace = Trace::current()) {
+    const std::scoped_lock lock(trace->graph()->mutex());
+    while (has_gradient_array(*trace->graph(), source)) source += "_again";
+  } else {
+    source += format("_eager_{}", num_eager_requests++);
+  }
   return {.source = std::move(source)};
 }
 
@@ -90,6 +105,7 @@ std::vector<Gradient> gradients(const std::vector<Tensor>& targets, const Source
     }
     keys.push_back(autodiff::differentiable_key(trace->resolve(source)));
   }
+  autodiff::refuse_paths_through_stacks(*trace->graph(), outputs, keys);
   Request request = request_in(scope);
   const auto steps = autodiff::steps_before(outputs);
   return finish(walk(request, steps, seeds_for(resolved, options), keys), sources, options);

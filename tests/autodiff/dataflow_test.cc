@@ -5,6 +5,7 @@
 
 #include "autodiff/helpers.h"
 #include "graph/functional_ops.h"
+#include "io/graph_def.h"
 #include "support/graphs.h"
 
 namespace brook::testing {
@@ -201,6 +202,30 @@ TEST(TensorArrayGradient, T7_TapesDoNotCountDoubleInAnEagerCall) {
   inner.watch(x);
   const Tensor y = apply_call(cube, {x})[0];
   expect_close(outer.gradient(inner.gradient(y, x) + y, x), tensor(24.));
+}
+
+TEST(TensorArrayGradient, T7_DoesNotShareTheArraysOfAnImportedGradient) {
+  TestGraph first;
+  const Output x = first.named("x").placeholder(kDouble);
+  const Output y = cube_through_array(first, x);
+  const Output old_slope = slope(y, x);
+  TestGraph g;
+  io::import_graph_def(*g.graph, io::export_graph_def(*first.graph), io::Encoding::kBinary, {.prefix = "old"});
+  const auto imported = [&](Output output) { return g.graph->output("old/" + output.to_string()); };
+  const Outputs both = {imported(old_slope), slope(imported(y), imported(x))};
+  Session session(g.graph);
+  expect_all_close(run(session, both, {{imported(x), tensor(2.)}}), {tensor(12.), tensor(12.)});
+}
+
+TEST(StackGradient, IsAnErrorRatherThanZero) {
+  TestGraph g;
+  const Output x = g.placeholder(kDouble);
+  const Output other = g.placeholder(kDouble);
+  const Output stack = g.add("StackV2", {g.constant(tensor(-1))}, {{"elem_type", kDouble}});
+  const Output popped = g.add("StackPopV2", {stack}, {{"elem_type", kDouble}}, {g.add("StackPushV2", {stack, x})});
+  const Output y = times(g, popped, other);
+  expect_error(StatusCode::kUnimplemented, "through a stack", [&] { slope(y, x); });
+  expect_close(run(g, slope(y, other), {{x, tensor(3.)}, {other, tensor(1.)}}), tensor(3.));
 }
 
 TEST(TensorArrayGradient, T8_TakesItsSourceFromItsNameScope) {

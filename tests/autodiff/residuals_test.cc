@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "autodiff/helpers.h"
+#include "compile/compile.h"
 #include "graph/function.h"
 #include "graph/tensor_impl.h"
+#include "runtime/run.h"
 
 namespace brook::testing {
 namespace {
@@ -47,6 +49,23 @@ TEST(Residuals, AreSharedByLaterGradients) {
   const Body body = [](const Tensor& s, const Tensor& w) { return tanh(s + reduce_sum(s) * w); };
   EXPECT_EQ(count_floats(stored_by(body)), 1);
   EXPECT_EQ(stored_by(body, 3), stored_by(body));
+}
+
+TEST(Residuals, AreNotStoredByARunThatFetchesNoGradient) {
+  const v1::Graph graph;
+  const auto scope = graph.as_default();
+  const Tensor x = v1::placeholder(DType::kFloat32, {kUnknown});
+  const Variable w(2.f);
+  const Tensor y = scan([&](const Tensor& s, const Tensor& one) { return tanh(s * one * w); }, x, tensor(1.f));
+  const Tensor slope = gradients({y}, {x})[0].dense();
+  const auto stores = [](const Tensor& fetch) {
+    const Output output = output_of(fetch);
+    brook::Run run;
+    const compile::Program program = compile::compile_request(output.node->graph(), {.fetches = {&output, 1}}, {}, run);
+    return program.to_string().find("TensorListPushBack") != std::string::npos;
+  };
+  EXPECT_TRUE(stores(slope));
+  EXPECT_FALSE(stores(y));
 }
 
 // With a quadratic cost, this would not end.
