@@ -23,14 +23,16 @@ std::vector<Tensor> tensors_in(const Graph& graph, const TF_Output* outputs, int
 }
 
 bool is_used(const Graph& graph, const std::string& scope) {
-  return std::ranges::any_of(graph.nodes(), [&](const Node* node) { return (node->name() + '/').starts_with(scope); });
+  return std::ranges::any_of(
+      graph.nodes(), [&](const Node* node) { return (node->name() + '/').starts_with(scope); });
 }
 
 std::string scope_for(const Graph& graph, const char* prefix) {
   while (true) {
     std::string scope = (prefix == nullptr ? unique_name("gradients") : prefix) + '/';
     if (!is_used(graph, scope)) return scope;
-    if (prefix != nullptr) throw invalid_argument("the prefix '{}' is already used by a node", printable(prefix));
+    if (prefix != nullptr)
+      throw invalid_argument("the prefix '{}' is already used by a node", printable(prefix));
   }
 }
 

@@ -9,6 +9,26 @@
 #include "graph/shape_inference.h"
 
 namespace brook::autodiff {
+namespace {
+
+// Makes an error in a gradient's node point at the user's line, not at the library's.
+class LocationScope {
+ public:
+  explicit LocationScope(std::source_location location) : trace_(Trace::current()) {
+    if (trace_ != nullptr) outer_ = std::exchange(trace_->location, location);
+  }
+  ~LocationScope() {
+    if (trace_ != nullptr) trace_->location = outer_;
+  }
+  LocationScope(const LocationScope&) = delete;
+  LocationScope& operator=(const LocationScope&) = delete;
+
+ private:
+  Trace* trace_;
+  std::optional<std::source_location> outer_;
+};
+
+}  // namespace
 
 TensorKey differentiable_key(Output output) {
   return output.node != nullptr && is_differentiable(output.dtype()) ? output : TensorKey();
@@ -44,8 +64,9 @@ void NodeStep::extend(Attrs attrs, FunctionRef<std::vector<Tensor>()> more_input
 }
 
 Gradients NodeStep::input_gradients() {
-  return node_.op() == "RefIdentity" ? Gradients{raw_output_gradient(0)}
-                                     : gradients_by(node_.def());
+  if (node_.op() == "RefIdentity") return {raw_output_gradient(0)};
+  const LocationScope at_node(node_.spec().location);
+  return gradients_by(node_.def());
 }
 
 void NodeStep::add_to(Error& error) const {

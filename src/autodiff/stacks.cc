@@ -35,12 +35,15 @@ void refuse_paths_through_stacks(const Graph& graph, std::span<const Output> tar
     if (node->op() == "StackPopV2") pops.push_back(node);
   }
   const KeySet before_pushes = reached_from(std::move(pushed));
-  if (std::ranges::none_of(sources, [&](const TensorKey& key) { return before_pushes.contains(key); })) return;
+  if (std::ranges::none_of(sources,
+                           [&](const TensorKey& key) { return before_pushes.contains(key); }))
+    return;
   const KeySet before_targets = reached_from({targets.begin(), targets.end()});
   for (Node* pop : pops) {
     if (!before_targets.contains(pop->output(0))) continue;
     Error error = unimplemented(
-        "no gradient passes through a stack; if this is a gradient that TensorFlow 1 built for a loop, "
+        "no gradient passes through a stack; if this is a gradient that TensorFlow 1 built for a "
+        "loop, "
         "differentiate the loop itself twice instead");
     pop->add_to(error);
     throw error;

@@ -51,6 +51,7 @@ Node& Trace::add(NodeSpec spec) {
   spec.name = graph_->names().unique(name_scope + (spec.name.empty() ? spec.op : spec.name));
   spec.control_inputs.insert(spec.control_inputs.end(), control_inputs.begin(),
                              control_inputs.end());
+  if (location) spec.location = *location;
   Node& node = graph_->add(std::move(spec));
   check_shapes(node);
   return node;

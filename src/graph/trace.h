@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <source_location>
 #include <string>
 #include <vector>
 
@@ -35,6 +37,8 @@ class Trace {
   std::string name_scope;
   // Every node that is added runs after these.
   std::vector<Node*> control_inputs;
+  // If set, every node that is added counts as made here, as a gradient's nodes do at their op.
+  std::optional<std::source_location> location;
 
  private:
   std::shared_ptr<Graph> graph_;

@@ -210,7 +210,8 @@ TEST(TensorArrayGradient, T7_DoesNotShareTheArraysOfAnImportedGradient) {
   const Output y = cube_through_array(first, x);
   const Output old_slope = slope(y, x);
   TestGraph g;
-  io::import_graph_def(*g.graph, io::export_graph_def(*first.graph), io::Encoding::kBinary, {.prefix = "old"});
+  io::import_graph_def(*g.graph, io::export_graph_def(*first.graph), io::Encoding::kBinary,
+                       {.prefix = "old"});
   const auto imported = [&](Output output) { return g.graph->output("old/" + output.to_string()); };
   const Outputs both = {imported(old_slope), slope(imported(y), imported(x))};
   Session session(g.graph);
@@ -222,7 +223,8 @@ TEST(StackGradient, IsAnErrorRatherThanZero) {
   const Output x = g.placeholder(kDouble);
   const Output other = g.placeholder(kDouble);
   const Output stack = g.add("StackV2", {g.constant(tensor(-1))}, {{"elem_type", kDouble}});
-  const Output popped = g.add("StackPopV2", {stack}, {{"elem_type", kDouble}}, {g.add("StackPushV2", {stack, x})});
+  const Output popped =
+      g.add("StackPopV2", {stack}, {{"elem_type", kDouble}}, {g.add("StackPushV2", {stack, x})});
   const Output y = times(g, popped, other);
   expect_error(StatusCode::kUnimplemented, "through a stack", [&] { slope(y, x); });
   expect_close(run(g, slope(y, other), {{x, tensor(3.)}, {other, tensor(1.)}}), tensor(3.));

@@ -56,12 +56,14 @@ TEST(Residuals, AreNotStoredByARunThatFetchesNoGradient) {
   const auto scope = graph.as_default();
   const Tensor x = v1::placeholder(DType::kFloat32, {kUnknown});
   const Variable w(2.f);
-  const Tensor y = scan([&](const Tensor& s, const Tensor& one) { return tanh(s * one * w); }, x, tensor(1.f));
+  const Tensor y =
+      scan([&](const Tensor& s, const Tensor& one) { return tanh(s * one * w); }, x, tensor(1.f));
   const Tensor slope = gradients({y}, {x})[0].dense();
   const auto stores = [](const Tensor& fetch) {
     const Output output = output_of(fetch);
     brook::Run run;
-    const compile::Program program = compile::compile_request(output.node->graph(), {.fetches = {&output, 1}}, {}, run);
+    const compile::Program program =
+        compile::compile_request(output.node->graph(), {.fetches = {&output, 1}}, {}, run);
     return program.to_string().find("TensorListPushBack") != std::string::npos;
   };
   EXPECT_TRUE(stores(slope));

@@ -154,6 +154,14 @@ TEST(Gradients, NeedATrace) {
       tensor(6.));
 }
 
+TEST(Gradients, FailAtTheLineOfTheForwardOp) {
+  const auto slope = [](const Tensors& x) {
+    return Tensors{gradients({exp(x[0])}, {x[0]}, {.seeds = {x[1]}})[0].dense()};
+  };
+  expect_error(StatusCode::kInvalidArgument, "tape_test.cc",
+               [&] { trace(slope, {{}, {}})({ones({2}), ones({3})}); });
+}
+
 TEST(Gradients, RefuseAConcreteSource) {
   const Tensor x = tensor(3.);
   const v1::Graph graph;

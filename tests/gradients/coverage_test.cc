@@ -39,7 +39,6 @@ const Reasons kWithoutGradient = {
       "CropAndResizeGradBoxes",
       "DenseBincount",
       "For",
-      "HSVToRGB",
       "IgammaGradA",
       "InplaceAdd",
       "InplaceSub",
