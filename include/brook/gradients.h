@@ -12,6 +12,7 @@
 
 #include "brook/gradient.h"
 #include "brook/trace.h"
+#include "brook/tree_traits.h"
 #include "brook/variable.h"
 
 namespace brook {
@@ -59,6 +60,24 @@ BROOK_API std::vector<Gradient> gradients(const std::vector<Tensor>& targets,
                                           const Sources& sources,
                                           const GradientOptions& options = {});
 
+namespace detail {
+template <class T>
+concept StructuredSource =
+    Structured<T> && !std::is_convertible_v<T, Sources> && !std::is_convertible_v<T, Sources::One>;
+BROOK_API Tensors differentiable_tensors(const Tree& source);
+BROOK_API Tree with_gradients(const Tree& source, const std::vector<Gradient>& gradients);
+}  // namespace detail
+
+/// For a structured source, such as an extension type: a copy of it in which each floating-point
+/// or complex tensor is its gradient, or zeros. Masks, indices and static values stay.
+template <detail::StructuredSource T>
+T gradients(const std::vector<Tensor>& targets, const T& source, GradientOptions options = {}) {
+  const Tree tree = to_tree(source);
+  options.unconnected_is_zero = true;
+  return from_tree<T>(detail::with_gradients(
+      tree, gradients(targets, detail::differentiable_tensors(tree), options)));
+}
+
 struct TapeOptions {
   /// Lets the tape give any number of gradients. Otherwise it gives one, and frees values as it
   /// goes.
@@ -86,6 +105,11 @@ class BROOK_API GradientTape {
 
   /// Records what is computed from `source` from now on.
   void watch(const Sources::One& source);
+  template <Structured T>
+    requires(!std::is_convertible_v<T, Sources::One>)
+  void watch(const T& source) {
+    for (const Tensor& one : detail::differentiable_tensors(to_tree(source))) watch(one);
+  }
   /// The variables that it watches, as handles, in the order of their first use.
   const std::vector<Tensor>& watched_variables() const;
 
@@ -100,7 +124,15 @@ class BROOK_API GradientTape {
   Tensor gradient(const Tensor& target, const Variable& source);
   /// One for each source. That of a source that was only gathered from is sparse.
   std::vector<Gradient> gradient(const Tensor& target, const Sources& sources);
-  /// The same for the sum of several targets.
+  /// For a structured source, in the form that the free function `gradients` gives.
+  template <detail::StructuredSource T>
+  T gradient(const Tensor& target, const T& source) {
+    const Tree tree = to_tree(source);
+    return from_tree<T>(detail::with_gradients(
+        tree,
+        gradients({target}, detail::differentiable_tensors(tree), {.unconnected_is_zero = true})));
+  }
+  /// One for each source, of the sum of several targets.
   std::vector<Gradient> gradients(const std::vector<Tensor>& targets, const Sources& sources,
                                   const GradientOptions& options = {});
   /// The gradient of each element of `target`, in the shape of `target` followed by that of

@@ -25,7 +25,7 @@ std::vector<int64_t> Coordinates::sorted_order() const {
 void Coordinates::require_inside(int64_t i, const Shape& shape) const {
   const auto is_inside = [](int64_t index, int64_t size) { return index >= 0 && index < size; };
   if (std::ranges::equal((*this)[i], shape, is_inside)) return;
-  throw invalid_argument("indices[{}] = {} is outside shape {}", i, (*this)[i], shape);
+  throw invalid_argument("indices[{}] = {} is out of the bounds of shape {}", i, (*this)[i], shape);
 }
 
 std::vector<int64_t> Coordinates::offsets_in(const Shape& shape) const {

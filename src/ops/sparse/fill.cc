@@ -77,7 +77,8 @@ void fill_rows_kernel(KernelContext& c) {
   for (int64_t i = 0; i < x.at.count(); ++i) {
     const int64_t row = x.at[i][0];
     if (row < 0 || row >= rows)
-      throw invalid_argument("indices[{}] = {} is outside shape {}", i, x.at[i], x.shape);
+      throw invalid_argument("indices[{}] = {} is out of the bounds of shape {}", i, x.at[i],
+                             x.shape);
     ++next[row];
   }
   int64_t total = 0;
