@@ -16,7 +16,7 @@ BROOK_OP_TABLE(SparseLayout, MovesEntries, R"(
   SparseReshape zeros(0,2) [0,3] [3,-1,2] -> zeros(0,3) [3,0,2]
   SparseReshape [[0,1]] [2,3] [-1,4] -> !cannot reshape
   SparseReshape [[0,1]] [2,3] [-1,-1] -> !all the others to be positive
-  SparseReshape [[0,1]] [0,3] [3,0] -> !outside shape
+  SparseReshape [[0,1]] [0,3] [3,0] -> !bounds of shape
   SparseConcat N=2 concat_dim=-1 [[0,0],[1,1]] [[0,0]] [1,2] [3] [2,2] [2,1]
       -> [[0,0],[0,2],[1,1]] [1,3,2] [2,3]
   SparseConcat N=2 concat_dim=0 [[0,0]] [[0,0]] [1] [3] [2,2] [2,1] -> !only in axis 0
@@ -38,12 +38,12 @@ BROOK_OP_TABLE(SparseFill, PutsInTheDefault, R"(
   SparseToDense validate_indices=false [2,0,2] [3] [1,2,3] 0 -> [2,0,3]
   SparseToDense [2,0] [3] 1 0 -> !out of order
   SparseToDense [2,2] [3] 1 0 -> !repeated
-  SparseToDense validate_indices=false [3] [3] 1 0 -> !outside shape
+  SparseToDense validate_indices=false [3] [3] 1 0 -> !bounds of shape
   SparseToDense [0,1] [3] [1] 0 -> !must have shape [] or [2]
   SparseFillEmptyRows [[2,1],[0,1],[2,0]] [1,2,3] [4,2] 9
       -> [[0,1],[1,0],[2,1],[2,0],[3,0]] [2,9,1,3,9] [0,1,0,1] [2,0,3]
   SparseFillEmptyRows zeros(0,2) [] [0,2] 9 -> zeros(0,2) [] [] []
-  SparseFillEmptyRows [[4,0]] [1] [4,2] 9 -> !outside shape
+  SparseFillEmptyRows [[4,0]] [1] [4,2] 9 -> !bounds of shape
   SparseFillEmptyRowsGrad T=numbers [2,0] [1,2,3,4] -> [3,1] 6
   SparseFillEmptyRowsGrad T=numbers [2] [1,2] -> !not in [0, 2)
 )")
@@ -54,7 +54,7 @@ BROOK_OP_TABLE(SparseArithmetic, AddsAndMultiplies, R"(
   SparseAdd Treal=float32 [[0]] [1] [4] [[0]] [1] [3] 0 -> !shapes must be equal
   SparseAddGrad [5,6] [[0],[2]] [[2],[3]] [[0],[3]] -> [5,0] [0,6]
   SparseTensorDenseAdd [[0,1],[0,1]] [1,2] [1,2] [[5,6]] -> [[5,9]]
-  SparseTensorDenseAdd [[0,2]] [1] [1,2] [[5,6]] -> !outside shape
+  SparseTensorDenseAdd [[0,2]] [1] [1,2] [[5,6]] -> !bounds of shape
   SparseDenseCwiseAdd [[0,1],[1,0]] [6,8] [2,2] [2,3] -> [9,10]
   SparseDenseCwiseMul [[0,1],[1,0]] [6,8] [2,2] [[2],[3]] -> [12,24]
   SparseDenseCwiseDiv [[0,1],[1,0]] [6,8] [2,2] 2 -> [3,4]
@@ -65,7 +65,7 @@ BROOK_OP_TABLE(SparseArithmetic, AddsAndMultiplies, R"(
       -> [[-2,-4,-6,-8,-10,-12,-14,-16,-18]]
   SparseTensorDenseMatMul T=complex64 adjoint_a=true adjoint_b=true [[0,1]] [1+1j] [1,2] [[0+1j]]
       -> [[0],[-1-1j]]
-  SparseTensorDenseMatMul T=floats [[0,2]] [1] [1,2] [[1],[2]] -> !outside shape
+  SparseTensorDenseMatMul T=floats [[0,2]] [1] [1,2] [[1],[2]] -> !bounds of shape
   SparseTensorDenseMatMul T=floats [[0,0]] [1] [1,2] [[1]] -> !cannot multiply
 )")
 
