@@ -48,10 +48,11 @@ void fine_tune(const std::string& path, int num_steps) {
   std::cout << weights.size() << " trainable variables\n";
 
   for (int step = 0; step <= num_steps; ++step) {
-    if (step % 10 == 0) {
+    if (step % 10 == 0 || step == num_steps) {
       std::cout << "step " << step << ": loss " << loss_of(model, original, unseen).item<float>()
                 << '\n';
     }
+    if (step == num_steps) break;
     GradientTape tape;
     const Tensor loss = loss_of(model, original, random_batch(model.signature()));
     const std::vector<Gradient> gradients = tape.gradient(loss, weights);

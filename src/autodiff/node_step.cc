@@ -36,11 +36,16 @@ TensorKey differentiable_key(Output output) {
 
 NodeStep::NodeStep(Node& node, int num_outputs) : node_(node) {
   const bool blocks = node.fault() == nullptr && node.def().is_not_differentiable;
-  for (const Output& input : node.inputs()) {
-    input_keys_.push_back(blocks ? TensorKey() : differentiable_key(input));
-  }
+  // A list of handles is a loop's history of its TensorArrays, whose gradients follow their flows.
+  const bool is_list_op = node.op().starts_with("TensorList");
+  const auto key_of = [&](Output output) {
+    return is_list_op && output.dtype() == DType::kResource ? TensorKey()
+                                                            : differentiable_key(output);
+  };
+  for (const Output& input : node.inputs())
+    input_keys_.push_back(blocks ? TensorKey() : key_of(input));
   for (int i = 0; i < std::max(node.num_outputs(), num_outputs); ++i) {
-    output_keys_.push_back(differentiable_key(node.output(i)));
+    output_keys_.push_back(key_of(node.output(i)));
   }
 }
 

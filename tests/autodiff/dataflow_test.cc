@@ -157,13 +157,13 @@ TEST(SwitchGradient, IsZeroForAnUnswitchedInputOfTheOtherBranch) {
 }
 
 // x cubed, by way of an array that a loop reads three times.
-Output cube_through_array(TestGraph& g, Output x) {
-  const Output zero = g.constant(tensor(0));
-  const Output array = g.add("TensorArrayV3", {g.constant(tensor(1))},
+Output cube_through_array(TestGraph& g, Output x, const Outputs& context = {}) {
+  const Output zero = g.constant(tensor(0), context);
+  const Output array = g.add("TensorArrayV3", {g.constant(tensor(1), context)},
                              {{"dtype", kDouble}, {"clear_after_read", false}});
   const Output flow = g.add("TensorArrayWriteV3", {array, zero, x, sibling(array, 1)});
-  return iterate(g, g.constant(tensor(3)), zero, g.constant(tensor(1.)), {array, zero, flow},
-                 [](TestGraph& in, const Outputs& v) {
+  return iterate(g, g.constant(tensor(3), context), zero, g.constant(tensor(1.), context),
+                 {array, zero, flow}, [](TestGraph& in, const Outputs& v) {
                    return times(
                        in, v[1],
                        in.add("TensorArrayReadV3", {v[2], v[3], v[4]}, {{"dtype", kDouble}}));
@@ -174,6 +174,15 @@ TEST(TensorArrayGradient, T9_NeedsNoSwitchToOldControlFlow) {
   TestGraph g;
   const Output x = g.placeholder(kDouble);
   expect_power(g, cube_through_array(g, x), x, 3);
+}
+
+TEST(TensorArrayGradient, OfAnArrayThatEachIterationMakes) {
+  TestGraph g;
+  const Output x = g.placeholder(kDouble);
+  const Output y =
+      iterate(g, g.constant(tensor(2)), g.constant(tensor(0)), x, {},
+              [](TestGraph& in, const Outputs& v) { return cube_through_array(in, v[1], {v[0]}); });
+  expect_power(g, y, x, 9);
 }
 
 TEST(TensorArrayGradient, T7_RequestsInOneRunDoNotCountDouble) {
