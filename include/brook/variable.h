@@ -21,6 +21,8 @@ struct VariableOptions {
   bool trainable = true;          ///< Whether tapes watch it by themselves.
   /// What all its values have in common; by default, the shape of the first.
   std::optional<PartialShape> shape = {};
+  /// From a value to a scalar, which `nn::regularization_loss` adds up.
+  std::function<Tensor(const Tensor&)> regularizer = {};
   /// From a value to one of the same shape, which optimizers assign after each update.
   std::function<Tensor(const Tensor&)> constraint = {};
   /// In a `v1::Graph`, false makes a ref variable (`VariableV2`), which functions, loops and

@@ -124,6 +124,7 @@ Weight create(const VariableRequest& request, const Tensor& value, const Shape& 
   VariableOptions options = {.name = request.name,
                              .trainable = request.options.trainable,
                              .shape = shape,
+                             .regularizer = request.options.regularizer,
                              .constraint = request.options.constraint,
                              .use_resource = request.options.use_resource.value_or(true),
                              .caching_device = request.options.caching_device};
