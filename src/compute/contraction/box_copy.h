@@ -16,6 +16,8 @@ class BoxCopy {
   enum class Kind {
     kRuns,       // Both sides are contiguous along the same axes.
     kTranspose,  // Each side is contiguous along other axes.
+    kSplit,      // Contiguous pairs or triples go to as many runs.
+    kMerge,      // The reverse.
     kElements,   // Neither, or too briefly for a vector.
   };
 
@@ -30,6 +32,7 @@ class BoxCopy {
     std::vector<int64_t> sources;  // Of a block: the source of each element of the target's run.
     std::vector<int64_t> targets;  // The target of each element of the source's run.
     std::vector<Move> moves;
+    Axis parts;  // Of a split or a merge: the axis along a pair or a triple.
     Axis sweep;
     bool follows_target = false;
   };
@@ -57,7 +60,7 @@ class BoxCopy {
 // A transposition reads this many bytes at a time from each of its sources.
 inline constexpr int kTransposeBytes = 16;
 
-// The kernel with the widest vectors that `run` contiguous elements of the target fill.
+// The kernel with the widest vectors that `run` contiguous elements fill.
 BoxCopy::Kernel copy_kernel(BoxCopy::Kind kind, int element_bytes, int64_t run);
 
 }  // namespace brook::compute::contraction

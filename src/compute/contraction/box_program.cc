@@ -110,6 +110,9 @@ BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box)
     is_aligned_ &= tile.width * scheme.lanes() * real_bytes_ % 64 == 0;
     if (scheme.panels) list_panels(scheme, groups, tile);
     list_broadcast_passes(scheme, tile, goes_down(scheme, groups, box));
+ fold_batches(groups.batches);
+  } else if (scheme.lists_dots) {
+    list_dots(scheme, groups);
   } else {
     is_aligned_ &= scheme.lanes() * real_bytes_ == 64;
     list_paired_passes(scheme);
@@ -253,6 +256,34 @@ void BoxProgram::list_broadcast_passes(const Scheme& scheme, const TileShape& ti
   });
 }
 
+// Small batches are not worth a call each. Takes the first axis out of `batches`.
+void BoxProgram::fold_batches(Axes& batches) {
+  int tiles = 0;
+  for (const Pass& pass : passes_) tiles += pass.count;
+  if (tiles > kTilesToFold || batches.empty()) return;
+  const Axis batch = take_first(batches);
+  for (const Pass& pass : std::exchange(passes_, {})) {
+    for (int i = 0; i < pass.count; ++i) {
+      passes_.push_back({.kernel = pass.kernel,
+                         .first = {pass.first.row + i * pass.step.row, 0, pass.first.strip + i * pass.step.strip},
+                         .count = static_cast<int>(batch.extent),
+                         .batch = moved({}, batch, 1)});
+    }
+  }
+}
+
+// Takes the batches out of `groups`.
+void BoxProgram::list_dots(const Scheme& scheme, Groups& groups) {
+  Axes axes = groups.batches;
+ groups.batches.clear();
+  axes.append(groups.rows);
+  axes.append(groups.columns);
+  sort_by(axes, groups.columns.empty() ? &Axis::a : &Axis::b);
+  dots_ = tabulate(axes, [](const Offsets& at) { return Dot{at.a, at.b, at.c}; });
+  while (dots_.size() % kDotsInTile != 0) dots_.push_back(dots_.back());
+  passes_ = {{.kernel = scheme.paired->listed_dots, .count = static_cast<int>(dots_.size()) / kDotsInTile}};
+}
+
 void BoxProgram::list_paired_passes(const Scheme& scheme) {
   const bool is_narrow = short_lanes_ != 0;
   const PairedKernels& kernels = *scheme.paired;
@@ -300,7 +331,8 @@ void BoxProgram::multiply(const void* a, const void* b, const Output& output,
                  .rows = rows_.data(),
                  .columns = columns_.data(),
                  .strips = strips_.data(),
-                 .terms = terms_.data(),
+                 .dots = dots_.data(),
+.terms = terms_.data(),
                  .term_count = terms,
                  .terms_in_stretch = stretch,
                  .short_term_count = short_term_count_,

@@ -49,6 +49,8 @@ class BoxProgram {
   void list_panels(const Scheme& scheme, Groups& groups, const TileShape& tile);
   void list_vectors_of_terms(const Scheme& scheme, const Groups& groups, const Line& line);
   void list_broadcast_passes(const Scheme& scheme, const TileShape& tile, bool goes_down);
+  void fold_batches(Axes& batches);
+ void list_dots(const Scheme& scheme, Groups& groups);
   void list_paired_passes(const Scheme& scheme);
   int64_t bytes_of(const Buffer& buffer) const;
 
@@ -61,6 +63,7 @@ class BoxProgram {
   std::vector<Place> rows_;
   std::vector<Place> columns_;
   std::vector<Strip> strips_;
+  std::vector<Dot> dots_;
   std::vector<Term> terms_;
   std::vector<Pass> passes_;
   int64_t tiles_ = 0;

@@ -39,16 +39,19 @@ void broadcast_tiles(const TileJob& job, const Pass& pass) {
   const LaneRange<T> narrow(0, kNarrow ? job.short_lanes : 0);
   const Place* rows = job.rows + pass.first.row;
   const Strip* strips = job.strips + pass.first.strip;
+  const auto* a_start = static_cast<const T*>(job.a);
+  const auto* b_start = static_cast<const T*>(job.b);
+  int64_t c_start = 0;
   for (int left = pass.count; left > 0; --left) {
     if (job.output.prefetches) {
-      prefetch_tile<T, kStrips, kRows>(static_cast<const T*>(job.output.c), rows, strips);
+      prefetch_tile<T, kStrips, kRows>(static_cast<const T*>(job.output.c) + c_start, rows, strips);
     }
     const T* a[kRows];
     const T* b[kStrips];
     BROOK_UNROLLED
-    for (int i = 0; i < kRows; ++i) a[i] = pinned(static_cast<const T*>(job.a) + rows[i].in);
+    for (int i = 0; i < kRows; ++i) a[i] = pinned(a_start + rows[i].in);
     BROOK_UNROLLED
-    for (int j = 0; j < kStrips; ++j) b[j] = pinned(static_cast<const T*>(job.b) + strips[j].b);
+    for (int j = 0; j < kStrips; ++j) b[j] = pinned(b_start + strips[j].b);
     Vec<T> sums[kStrips][kRows];
     clear<T>(sums);
 
@@ -77,9 +80,12 @@ void broadcast_tiles(const TileJob& job, const Pass& pass) {
     } while (term != last);
 
     writer.store(
-        sums, rows, [strips](int j) -> const Strip& { return strips[j]; }, [](int) { return 0; });
+        sums, rows, [strips](int j) -> const Strip& { return strips[j]; }, [c_start](int) { return c_start; });
     rows += pass.step.row;
     strips += pass.step.strip;
+ a_start += pass.batch.a;
+ b_start += pass.batch.b;
+ c_start += pass.batch.c;
   }
 }
 

@@ -52,17 +52,53 @@ struct OneRun {
   int64_t last;
 };
 
-template <class T, int kWidth = kLanes<T>>
-BoxCopy::Kernel run_kernel(int64_t run) {
-  if constexpr (kWidth > 1) {
-    if (run < kWidth) return run_kernel<T, kWidth / 2>(run);
+// Calls `body` with multiples of kStep below `last`, and then with `last`.
+template <int kStep, class Body>
+HWY_INLINE void for_each_start(int64_t last, const Body& body) {
+  for (int64_t i = 0;; i = std::min(i + kStep, last)) {
+    body(i);
+    if (i == last) return;
   }
-  return copy_each<T, OneRun<T, kWidth>>;
 }
+
+template <class T, int kWidth, bool kSplits>
+struct OneInterleaving {
+  explicit OneInterleaving(const Tables& tables) : last(tables.run - kWidth), parts(tables.parts) {}
+  HWY_INLINE void copy(const T* from, T* to) const {
+    const hn::CappedTag<T, kWidth> d;
+    hn::Vec<decltype(d)> x;
+    hn::Vec<decltype(d)> y;
+    hn::Vec<decltype(d)> z;
+    for_each_start<kWidth>(last, [&](int64_t i) BROOK_INLINE_LAMBDA {
+      if constexpr (kSplits) {
+        if (parts.extent == 2) {
+          hn::LoadInterleaved2(d, from + 2 * i, x, y);
+        } else {
+          hn::LoadInterleaved3(d, from + 3 * i, x, y, z);
+          hn::StoreU(z, d, to + 2 * parts.c + i);
+        }
+        hn::StoreU(x, d, to + i);
+        hn::StoreU(y, d, to + parts.c + i);
+      } else {
+        x = hn::LoadU(d, from + i);
+        y = hn::LoadU(d, from + parts.a + i);
+        if (parts.extent == 2) return hn::StoreInterleaved2(x, y, d, to + 2 * i);
+        hn::StoreInterleaved3(x, y, hn::LoadU(d, from + 2 * parts.a + i), d, to + 3 * i);
+      }
+    });
+  }
+  int64_t last;
+  Axis parts;
+};
+
+template <class T, int kWidth>
+using OneSplit = OneInterleaving<T, kWidth, true>;
+template <class T, int kWidth>
+using OneMerge = OneInterleaving<T, kWidth, false>;
 
 #if HWY_TARGET == HWY_SCALAR
 
-template <class T>
+template <class T, int kWidth>
 struct OneBlock {
   explicit OneBlock(const Tables& given) : tables(given) {}
   void copy(const T* from, T* to) const {
@@ -74,11 +110,6 @@ struct OneBlock {
   }
   const Tables& tables;
 };
-
-template <class T>
-BoxCopy::Kernel transpose_kernel(int64_t) {
-  return copy_each<T, OneBlock<T>>;
-}
 
 #else
 
@@ -119,14 +150,6 @@ class OneBlock {
 
  private:
   static constexpr int kSide = kTransposeBytes / sizeof(T);
-
-  template <int kStep, class Body>
-  static HWY_INLINE void for_each_start(int64_t last, const Body& body) {
-    for (int64_t i = 0;; i = std::min(i + kStep, last)) {
-      body(i);
-      if (i == last) return;
-    }
-  }
 
   template <int kCount>
   static HWY_INLINE auto gather(const T* from, const int64_t* sources) {
@@ -171,21 +194,25 @@ class OneBlock {
   bool follows_target_;
 };
 
-template <class T, int kWidth = kLanes<T>>
-BoxCopy::Kernel transpose_kernel(int64_t run) {
-  if constexpr (kWidth * sizeof(T) > kTransposeBytes) {
-    if (run < kWidth) return transpose_kernel<T, kWidth / 2>(run);
-  }
-  return copy_each<T, OneBlock<T, kWidth>>;
-}
-
 #endif
+
+// The widest instance of `Body`, down to kLeastBytes, whose vectors a run fills.
+template <class T, template <class, int> class Body, int kLeastBytes, int kWidth = kLanes<T>>
+BoxCopy::Kernel widest(int64_t run) {
+  if constexpr (kWidth > 1 && kWidth * sizeof(T) > kLeastBytes) {
+    if (run < kWidth) return widest<T, Body, kLeastBytes, kWidth / 2>(run);
+  }
+  return copy_each<T, Body<T, kWidth>>;
+}
 
 template <class T>
 BoxCopy::Kernel kernel_for(BoxCopy::Kind kind, int64_t run) {
-  if (kind == BoxCopy::Kind::kRuns) return run_kernel<T>(run);
+  using enum BoxCopy::Kind;
+  if (kind == kRuns) return widest<T, OneRun, 1>(run);
   if constexpr (sizeof(T) >= 4) {
-    if (kind == BoxCopy::Kind::kTranspose) return transpose_kernel<T>(run);
+    if (kind == kTranspose) return widest<T, OneBlock, kTransposeBytes>(run);
+    if (kind == kSplit) return widest<T, OneSplit, kTransposeBytes>(run);
+    if (kind == kMerge) return widest<T, OneMerge, kTransposeBytes>(run);
   }
   return copy_each<T, OneElement<T>>;
 }

@@ -11,13 +11,14 @@ namespace {
 
 constexpr double kLineBytes = 64;
 constexpr double kFirstCacheBytes = 24 << 10;
+constexpr double kCacheWayBytes = 64 << 10;  // Of the second cache.
 constexpr double kThirdCacheBytes = 12 << 20;
 // Limits on the tables of a box. That on terms also bounds the rounding error of a partial sum.
 constexpr double kMaxTerms = 512;
 constexpr double kMaxEntries = 2048;
-constexpr double kMaxStripsInBox = 256;
+constexpr double kMaxStripsInBox = 1024;
 // Runs that may be read side by side before prefetchers lose track of them.
-constexpr double kStreams = 16;
+constexpr double kStreams = 8;
 // To find a box, and to start on its copies and passes.
 constexpr double kBoxCycles = 250;
 constexpr double kSharedLineCycles = 30;
@@ -29,7 +30,7 @@ struct Level {
 };
 constexpr Level kSecondCache = {1.5, 1};
 constexpr Level kThirdCache = {4, 12};
-constexpr Level kMemory = {10, 50};
+constexpr Level kMemory = {10, 70};
 
 double ceil_of(double x) { return static_cast<double>(static_cast<int64_t>(x + 0.999999)); }
 double tiles_in(double count, double side) { return ceil_of(count / side); }
@@ -65,10 +66,21 @@ Axis first_of(const Axes& box, Predicate belongs) {
   return {1, 0, 0, 0};
 }
 
-// Sums, rows, columns and batches each have a number.
-int group_of(const Axis& x) { return x.c == 0 ? 0 : x.b == 0 ? 1 : x.a == 0 ? 2 : 3; }
+enum Group { kSums, kRows, kColumns, kBatches, kGroups };
+Group group_of(const Axis& x) {
+  return x.c == 0 ? kSums : x.b == 0 ? kRows : x.a == 0 ? kColumns : kBatches;
+}
 
 }  // namespace
+
+// How a box of a tensor lies in memory: in runs that leave no cache line out.
+struct CostModel::Runs {
+  double bytes = 0;   // From one end of a run to the other.
+  double count = 1;   // Of elements in a run.
+  double streak = 1;  // Of those, how many are visited in order.
+  double near[kGroups] = {1, 1, 1, 1};  // The indices of each group that lie in one stream.
+  int64_t gaps = 0;                     // The bits of all the strides from one run to another.
+};
 
 CostModel::CostModel(const Scheme& scheme)
     : scheme_(scheme),
@@ -122,7 +134,7 @@ double CostModel::broadcast_slowdown(const Axes& box, const Sizes& n, int64_t ti
     run *= box[i].extent;
   }
   if (run * bytes >= kLineBytes / 2) return factor;
-  const Axis row = first_of(box, [](const Axis& x) { return group_of(x) == 1; });
+  const Axis row = first_of(box, [](const Axis& x) { return group_of(x) == kRows; });
   const double spread =
       std::clamp(std::abs(row.a) * bytes * std::min(n.rows, 6.0) / kLineBytes, 1.0, 6.0);
   const double crowding = n.sums / run * spread / lines_that_stay(std::abs(term.a) * bytes);
@@ -135,6 +147,8 @@ double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
   const bool is_narrow = line.length < lanes;
   const double length = static_cast<double>(volume({box.data(), size_t(scheme_.lane_axes)}));
   const double vectors = length / line.length * tiles_in(line.length, lanes);
+  // A long table of strips no longer stays in the first cache.
+  const double table = vectors * std::min(1.5, vectors / 512);
   if (scheme_.along == LanesAlong::kColumns) {
     const TileShape tile = is_narrow ? TileShape{kMaxRows, 1}
                                      : scheme_.broadcast_tile(static_cast<int64_t>(n.rows),
@@ -147,9 +161,15 @@ double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
                         broadcast_slowdown(box, n, tile.width * lanes * scheme_.real_bytes());
     const double each =
         n.sums * step + 10 + rows + rows * width * store_cycles(scheme_, line, rows);
-    return n.batches * (20 + 12 * std::min(down, across) + down * across * each);
+    const double calls = down * across <= kTilesToFold && n.batches > 1 ? 4 : 35 + 12 * std::min(down, across);
+    return n.batches * (calls + table + down * across * each);
   }
   const bool is_batch = scheme_.along == LanesAlong::kBatch;
+  if (scheme_.lists_dots) {
+    const double dots = n.batches * n.rows * n.columns;
+    // The list competes with the operands for the first cache.
+    return 30 + dots * (3.5 + std::min(1.0, dots / kMaxEntries) + 1.3 * n.sums / length * vectors);
+  }
   const int side = is_batch && is_narrow ? 1 : scheme_.paired->max_side;
   const double down = tiles_in(n.rows, side);
   const double across = tiles_in(n.columns, side);
@@ -167,7 +187,7 @@ double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
   const double overhead = is_batch && n.rows * n.columns == 1 && !is_narrow ? 2 : 12;
   const double each = steps * step + overhead + rows + columns +
                       rows * columns * (is_batch ? store_cycles(scheme_, line, rows) : 5);
-  return is_batch ? vectors * down * across * each : n.batches * (20 + down * across * each);
+  return is_batch ? table + vectors * down * across * each : n.batches * (20 + down * across * each);
 }
 
 double CostModel::rough_cycles() const {
@@ -179,54 +199,62 @@ double CostModel::rough_cycles() const {
   return cycles;
 }
 
-CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, const Sizes& n,
-                                      int threads) const {
+CostModel::Runs CostModel::runs_of(const Tensor& tensor, const Axes& box, double bytes) const {
   const Side side = tensor.side;
-  const bool is_prepacked = side == &Axis::a   ? scheme_.constant_a && scheme_.pack_a
-                            : side == &Axis::b ? scheme_.constant_b && scheme_.panels
-                                               : false;
-  // `span` is the length of a run of adjacent or nearly adjacent elements. The kernels go through
-  // the first `streak` of it in order; a copy goes through all of it.
-  const double bytes = side == &Axis::c && is_complex(scheme_.dtype) ? scheme_.real_bytes() / 2.0
-                                                                     : scheme_.stored_bytes();
-  double span = 1;
-  double count = 1;
-  double streak = 1;
-  double in_run[4] = {1, 1, 1, 1};
+  const bool follows_memory = tensor.is_copied || scheme_.lists_dots;
+  Runs runs;
+  double in_group[kGroups] = {1, 1, 1, 1};
   bool is_in_order = true;
   for (const int i : tensor.order) {
     const Axis& x = box[i];
-    const auto stride = static_cast<double>(std::abs(x.*side));
+    const auto stride = static_cast<double>(std::abs(x.*side)) * bytes;
     if (x.extent == 1) continue;
-    if ((stride - span) * bytes >= kLineBytes) break;
-    span += stride * (x.extent - 1);
-    count *= x.extent;
-    const int group = group_of(x);
-    double faster = 1;
-    for (int j = 0; j < i && !tensor.is_copied && group != 0; ++j) {
-      if (group_of(box[j]) == group) faster *= box[j].extent;
+    if (stride - runs.bytes >= kLineBytes) {
+      runs.gaps |= std::abs(x.*side);
+      continue;
     }
-    is_in_order &= faster <= 4 * in_run[group] || span * bytes <= kLineBytes / 8;
-    if (is_in_order) streak = count;
-    in_run[group] *= x.extent;
+    // The axis is visited in order unless the loops inside its own go elsewhere in the meantime.
+    const Group group = group_of(x);
+    const bool is_outermost = group == kBatches && i >= scheme_.lane_axes;
+    double inside = 1;
+    for (int j = 0; j < box.size() && !follows_memory && group != kSums; ++j) {
+      const bool is_inside = group_of(box[j]) == group ? j < i : is_outermost && box[j].*side != 0;
+      if (is_inside) inside *= box[j].extent;
+    }
+    is_in_order &= inside <= (is_outermost ? runs.count : 4 * in_group[group]) || stride < 8;
+    if (stride <= 4 * kLineBytes || runs.count == runs.near[kSums]) runs.near[group] *= x.extent;
+    in_group[group] *= x.extent;
+    runs.bytes = std::max(runs.bytes, bytes) + stride * (x.extent - 1);
+    runs.count *= x.extent;
+    if (is_in_order) runs.streak = runs.count;
   }
-  const double held = static_cast<double>(footprint(box, side));
-  if (is_prepacked) span = count = streak = held;
+  return runs;
+}
 
-  const double run_lines = (span * bytes + kLineBytes / 2) / kLineBytes;
-  double lines = tensor.elements / count * std::max(run_lines, 1.0);
-  double starts = tensor.elements / streak;
+CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, const Sizes& n,
+                                      int threads) const {
+  const Side side = tensor.side;
+  const bool is_prepacked = (side == &Axis::a && scheme_.constant_a && scheme_.pack_a) ||
+                            (side == &Axis::b && scheme_.constant_b && scheme_.panels);
+  const bool has_parts = side == &Axis::c && is_complex(scheme_.dtype);
+  const double bytes = has_parts ? scheme_.real_bytes() / 2.0 : scheme_.stored_bytes();
+  const auto held = static_cast<double>(footprint(box, side));
+  const Runs runs = is_prepacked ? Runs{held * bytes, held, held} : runs_of(tensor, box, bytes);
+
+  double lines = tensor.elements / runs.count * std::max(runs.bytes / kLineBytes + 0.5, 1.0);
+  double starts = tensor.elements / runs.streak;
   if (!tensor.is_copied && !is_prepacked) {
     // A line that is left half used may be gone when the kernels come back to it.
     if (held * bytes > cache_bytes_) lines = std::max(lines, starts);
     // The loops inside the one that follows a run each make a stream of their own.
-    double streams = side == &Axis::c || count == in_run[0] ? 1 : n.sums / in_run[0];
+    const bool follows_sum = runs.count == runs.near[kSums];
+    double streams = side == &Axis::c || follows_sum ? 1 : n.sums / runs.near[kSums];
     if (scheme_.along == LanesAlong::kBatch) {
-      if (side != &Axis::b) streams *= n.rows / in_run[1];
-      if (side != &Axis::a) streams *= n.columns / in_run[2];
+      if (side != &Axis::b) streams *= n.rows / runs.near[kRows];
+      if (side != &Axis::a) streams *= n.columns / runs.near[kColumns];
     }
     const double lost = 1 - std::sqrt(kStreams / std::max(streams, kStreams));
-    starts = std::max(starts, lost * lines * std::min(0.6, kLineBytes / (in_run[0] * bytes)));
+    starts = std::max(starts, lost * lines * std::min(0.6, kLineBytes / (runs.near[kSums] * bytes)));
   }
   starts = std::min(starts, lines);
 
@@ -235,17 +263,20 @@ CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, con
   const double uses = side == &Axis::a ? whole_.columns : whole_.rows;
   const bool is_far = is_prepacked ? size >= 2 * cache_bytes_
                                    : size >= 4 * cache_bytes_ && total_bytes_ > kThirdCacheBytes;
-  const bool looks_ahead = side != &Axis::c && is_far && (uses > 12 || starts * 16 > lines);
-  const double ahead = looks_ahead ? std::min(1.0, kMaxLookaheadBytes / (held * bytes)) : 0;
+  const bool looks_ahead = side != &Axis::c && is_far && (uses > 12 || starts * 48 > lines);
+  // Runs that are a large power of two apart crowd into a part of the cache.
+  const double period = is_prepacked ? 0 : std::min(static_cast<double>(runs.gaps & -runs.gaps) * bytes, kCacheWayBytes);
+  const double room = kMaxLookaheadBytes / std::max(1.0, period / std::max(runs.bytes, kLineBytes));
+  const double ahead = looks_ahead ? std::min(1.0, room / (held * bytes)) : 0;
   const auto from = [&](double reach) {
     const Level level = size <= cache_bytes_        ? kSecondCache
                         : reach <= kThirdCacheBytes ? kThirdCache
                                                     : kMemory;
-    return lines * (level.line + ahead) + starts * level.start * (1 - 0.7 * ahead);
+    return lines * (level.line + 2 * ahead) + starts * level.start * (1 - 0.7 * ahead);
   };
   // Threads fight over the lines of `c` that two boxes share.
   const double shared =
-      side == &Axis::c && threads > 1 ? kSharedLineCycles * tensor.elements / count : 0;
+      side == &Axis::c && threads > 1 ? kSharedLineCycles * tensor.elements / runs.count : 0;
   return {from(size < 4 * cache_bytes_ ? size : total_bytes_) + shared,
           from(size * n.batches / whole_.batches), ahead};
 }
@@ -253,7 +284,7 @@ CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, con
 void CostModel::estimate(Blocking& blocking, int threads) const {
   const Axes& box = blocking.box;
   const Sizes n(box);
-  double boxes[4] = {1, 1, 1, 1};  // By group.
+  double boxes[kGroups] = {1, 1, 1, 1};
   double full_boxes = 1;
   for (int i = 0; i < box.size(); ++i) {
     if (box[i].extent == scheme_.axes[i].extent) continue;
@@ -282,7 +313,7 @@ void CostModel::estimate(Blocking& blocking, int threads) const {
   double waited = steps * down * across * deep * kBoxCycles;
   double hidden = 0;
   double again[2];
-  const double passes[3] = {blocking.spans_columns ? 1 : across, down, 1};
+  const double passes[2] = {blocking.span == Span::kColumns ? 1 : across, blocking.span == Span::kRows ? 1 : down};
   for (int i = 0; i < 3; ++i) {
     const Tensor& tensor = tensors_[i];
     const Traffic fetch = traffic(tensor, box, n, threads);
@@ -294,7 +325,7 @@ void CostModel::estimate(Blocking& blocking, int threads) const {
     if (i < 2) {
       blocking.looks_ahead[i] = fetch.ahead > 0;
       again[i] = copy + fetch.again;
-    } else if (!tensor.is_copied && (blocking.spans_columns || held[2] > cache_bytes_)) {
+    } else if (!tensor.is_copied && (blocking.span != Span::kNothing || held[2] > cache_bytes_)) {
       hidden += (steps - 1) * fetch.again;
     }
   }
@@ -314,18 +345,19 @@ void CostModel::estimate(Blocking& blocking, int threads) const {
   }
   const double total = waited + std::max(kernels, hidden) + 0.4 * std::min(kernels, hidden);
 
-  const double tasks = down * deep * (blocking.spans_columns ? 1 : across);
+  const double tasks = deep * passes[0] * passes[1];
   if (threads == 1 || scheme_.splits_sum) {
     blocking.cycles = total / threads;
     return;
   }
   // Threads differ in speed, and the others wait for the last task.
   const double task =
-      total / std::min(tasks, full_boxes / steps / (blocking.spans_columns ? across : 1));
+      total / (tasks * full_boxes / (steps * down * across * deep));
   blocking.cycles = std::min(total, task * tiles_in(tasks, threads)) + 0.04 * task;
 }
 
-double CostModel::excess(const Axes& box, int threads) const {
+double CostModel::excess(const Blocking& blocking, int threads) const {
+ const Axes& box = blocking.box;
   const Sizes n(box);
   const int bytes = scheme_.real_bytes();
   double result = 1;
@@ -340,8 +372,13 @@ double CostModel::excess(const Axes& box, int threads) const {
     limit(n.sums, kMaxTerms);
     limit(length / lanes, kMaxStripsInBox);
   }
-  limit(n.rows, kMaxEntries);
+  limit(scheme_.lists_dots ? n.batches * n.rows * n.columns : n.rows, kMaxEntries);
   if (!is_broadcast) limit(n.columns, kMaxEntries);
+  // Several passes may each go through all the batches.
+  if (is_broadcast && n.rows * n.columns <= 1024) {
+    limit(n.batches, std::max(4.0, cache_bytes_ / 8 / bytes / (n.rows * n.columns + (n.rows + n.columns) * n.sums)));
+  }
+  limit(n.batches, 1 << 20);
 
   // What the tiles come back to must stay in the second cache. A packed `a` may be left to the
   // third.
@@ -352,7 +389,9 @@ double CostModel::excess(const Axes& box, int threads) const {
   } else if (n.rows > kMaxRows) {
     limit(b, cache_bytes_);
   }
-  const double share = kMaxScratchBytes / 2.0 / threads;
+  // Little enough to be fetched ahead without pushing `b` out.
+ if (blocking.span == Span::kRows) limit(a, cache_bytes_ / 3);
+ const double share = kMaxScratchBytes / 2.0 / threads;
   if (scheme_.pack_a) limit(n.batches * a, std::clamp(share, cache_bytes_, 8 * cache_bytes_));
   if (tensors_[1].is_copied) limit(n.batches * b, cache_bytes_);
   if (scheme_.buffer_c) limit(n.batches * n.rows * n.columns * bytes, cache_bytes_);

@@ -9,11 +9,14 @@
 
 namespace brook::compute::contraction {
 
+// The axes besides the summed ones that one task goes through, so that each box of one operand
+// serves all the boxes of the other: `a` for the columns, and `b` for the rows.
+enum class Span { kNothing, kColumns, kRows };
+
 // How the space of all indices is cut into equal boxes, each a range of every axis.
 struct Blocking {
   Axes box;  // The scheme's axes, with the extents of a box.
-  // A task goes through all the boxes of columns, so as to pack each box of `a` only once.
-  bool spans_columns = false;
+  Span span = Span::kNothing;
   Side kept = &Axis::b;  // Consecutive tasks use the same box of this operand.
   // Whether the next box of `a`, and that of `b`, is fetched during this one.
   std::array<bool, 2> looks_ahead = {};
@@ -26,10 +29,10 @@ class CostModel {
 
   // Of the kernels and copies, as if memory were free and all were one box.
   double rough_cycles() const;
-  // Sets all but the box and `spans_columns`.
+  // Sets all but the box and the span.
   void estimate(Blocking& blocking, int threads) const;
   // 1 if the box's tables and buffers are small enough; otherwise about how many times too large.
-  double excess(const Axes& box, int threads) const;
+  double excess(const Blocking& blocking, int threads) const;
 
   const Scheme& scheme() const { return scheme_; }
 
@@ -41,6 +44,7 @@ class CostModel {
     bool is_copied = false;  // At each run, to or from a buffer.
     double copy_cycles = 0;  // For each element.
   };
+  struct Runs;
   // The cycles for one pass over all of a tensor.
   struct Traffic {
     double first;
@@ -50,7 +54,8 @@ class CostModel {
 
   double kernel_cycles(const Axes& box, const Sizes& n) const;
   double broadcast_slowdown(const Axes& box, const Sizes& n, int64_t tile_bytes) const;
-  Traffic traffic(const Tensor& tensor, const Axes& box, const Sizes& n, int threads) const;
+  Runs runs_of(const Tensor& tensor, const Axes& box, double bytes) const;
+ Traffic traffic(const Tensor& tensor, const Axes& box, const Sizes& n, int threads) const;
 
   const Scheme& scheme_;
   Sizes whole_;

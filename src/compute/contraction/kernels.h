@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "compute/contraction/axes.h"
 #include "core/dtypes.h"
 
 namespace brook::compute::contraction {
@@ -20,6 +21,14 @@ struct Term {
   int64_t a;
   int64_t b;
 };
+
+// The starts of one dot product, and where it goes.
+struct Dot {
+  int64_t a;
+  int64_t b;
+  int64_t c;
+};
+inline constexpr int kDotsInTile = 4;
 
 // One vector of outputs. It is loaded whole, and stored in at most two runs: lane i of run r goes
 // to `c[r] + i`. The first run is the lanes [begin, split), and the second [split, end).
@@ -87,6 +96,7 @@ struct TileJob {
   const Place* rows;
   const Place* columns;
   const Strip* strips;
+  const Dot* dots;
   const Term* terms;
   int term_count;
   int terms_in_stretch;  // Between two requests of the lookahead.
@@ -108,6 +118,7 @@ struct Pass {
   Position first;
   Position step;
   int count;
+  Offsets batch;  // From each tile to the next. Only for broadcast kernels.
 };
 
 inline constexpr int kMaxRows = 8;
@@ -130,6 +141,7 @@ struct PairedKernels {
   TileKernel wide_batch[kMaxStrips];       // One row and column, by strips - 1.
   // The lanes run along the sum. Of the output, these heed only `c` and whether `beta` is 0 or 1.
   TileKernel sum[kMaxPairs][kMaxPairs];
+  TileKernel listed_dots;  // Through the job's dots, from the first.
   TileKernel dot;  // One row and column, with the terms dealt to several sums.
 };
 

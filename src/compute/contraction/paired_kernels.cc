@@ -103,6 +103,84 @@ void wide_batch_tiles(const TileJob& job, const Pass& pass) {
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+// Adds up the 128-bit blocks of a vector.
+template <class T, int kCount>
+HWY_INLINE auto sum_of_blocks(hn::Vec<hn::CappedTag<T, kCount>> x) {
+  if constexpr (kCount * sizeof(T) <= 16) {
+    return x;
+  } else {
+    const hn::CappedTag<T, kCount / 2> half;
+    return sum_of_blocks<T, kCount / 2>(hn::Add(hn::LowerHalf(half, x), hn::UpperHalf(half, x)));
+  }
+}
+
+#endif
+
+// The sum of the lanes of each vector, with the shuffles shared among them.
+template <class T>
+HWY_INLINE void add_lanes(const Vec<T> (&x)[kDotsInTile], T (&sums)[kDotsInTile]) {
+#if HWY_TARGET == HWY_SCALAR
+  for (int i = 0; i < kDotsInTile; ++i) sums[i] = hn::GetLane(x[i]);
+#else
+  const auto fold = [](Vec<T> even, Vec<T> odd) BROOK_INLINE_LAMBDA {
+    return hn::Add(hn::InterleaveLower(Tag<T>(), even, odd), hn::InterleaveUpper(Tag<T>(), even, odd));
+  };
+  const hn::Full128<T> block;
+  if constexpr (sizeof(T) == 4) {
+    hn::StoreU(sum_of_blocks<T, kLanes<T>>(fold(fold(x[0], x[2]), fold(x[1], x[3]))), block, sums);
+  } else {
+    hn::StoreU(sum_of_blocks<T, kLanes<T>>(fold(x[0], x[1])), block, sums);
+    hn::StoreU(sum_of_blocks<T, kLanes<T>>(fold(x[2], x[3])), block, sums + 2);
+  }
+#endif
+}
+
+// The last tile may repeat a dot, so each tile reads its results before it writes any.
+template <class T>
+void listed_dots(const TileJob& job, const Pass& pass) {
+  const Tag<T> d;
+  const LaneRange<T> narrow(0, job.short_lanes);
+  const bool accumulates = job.output.beta != 0;
+  T* c = static_cast<T*>(job.output.c);
+  const Term* whole_end = job.terms + job.term_count;
+  const Term* end = whole_end + job.short_term_count;
+  const Dot* dots = job.dots;
+  for (int left = pass.count; left > 0; --left, dots += kDotsInTile) {
+    job.lookahead->request();
+    const T* a[kDotsInTile];
+    const T* b[kDotsInTile];
+    Vec<T> x[kDotsInTile];
+    BROOK_UNROLLED
+    for (int i = 0; i < kDotsInTile; ++i) {
+      a[i] = pinned(static_cast<const T*>(job.a) + dots[i].a);
+      b[i] = pinned(static_cast<const T*>(job.b) + dots[i].b);
+      x[i] = hn::Zero(d);
+    }
+    const Term* term = job.terms;
+    for (; term != whole_end; ++term) {
+      BROOK_UNROLLED
+      for (int i = 0; i < kDotsInTile; ++i) {
+        x[i] = hn::MulAdd(hn::LoadU(d, a[i] + term->a), hn::LoadU(d, b[i] + term->b), x[i]);
+      }
+    }
+    for (; term != end; ++term) {
+      BROOK_UNROLLED
+      for (int i = 0; i < kDotsInTile; ++i) {
+        x[i] = hn::MulAdd(narrow.load(a[i] + term->a), narrow.load(b[i] + term->b), x[i]);
+      }
+    }
+    T sums[kDotsInTile];
+    add_lanes<T>(x, sums);
+    if (accumulates) {
+      BROOK_UNROLLED
+      for (int i = 0; i < kDotsInTile; ++i) sums[i] += c[dots[i].c];
+    }
+    BROOK_UNROLLED
+    for (int i = 0; i < kDotsInTile; ++i) c[dots[i].c] = sums[i];
+  }
+}
+
 template <class T>
 void dot_tile(const TileJob& job, const Pass&) {
   constexpr int kSums = 4;
@@ -165,7 +243,7 @@ constexpr PairedKernels list_kernels(std::integer_sequence<int, kIndex...>) {
                            .narrow_batch = batch_tiles<T, 1, 1, true>,
                            .wide_batch = {batch_tiles<T, 1, 1, false>, wide_batch_tiles<T, 2>,
                                           wide_batch_tiles<T, 3>, wide_batch_tiles<T, 4>},
-                           .dot = dot_tile<T>};
+                           .listed_dots = listed_dots<T>, .dot = dot_tile<T>};
   ((kernels.batch[kIndex / kSide][kIndex % kSide] =
         batch_tiles<T, kIndex / kSide + 1, kIndex % kSide + 1, false>),
    ...);

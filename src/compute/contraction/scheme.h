@@ -13,6 +13,9 @@ namespace brook::compute::contraction {
 // The most working memory of one run, with room for what the allocator adds.
 inline constexpr int64_t kMaxScratchBytes = 26 << 20;
 
+// With up to so many tiles in a batch, a broadcast kernel goes through the batches itself.
+inline constexpr int kTilesToFold = 4;
+
 enum class LanesAlong { kColumns, kBatch, kSum };
 
 // Axes by their part in a tile. Those of the lanes are left out of the other groups.
@@ -78,6 +81,9 @@ struct Scheme {
   bool buffer_c = false;
   // `b` is copied, after any packing, into the order in which the tiles read it.
   bool panels = false;
+  // Each of many batches has one row or one column and a short sum, too little for a call. All the dots of a box
+// are listed instead, in the order of memory.
+  bool lists_dots = false;
   bool is_large = false;    // Each side is long enough for arithmetic to outweigh memory traffic.
   bool splits_sum = false;  // There are too few outputs to divide among threads.
 
