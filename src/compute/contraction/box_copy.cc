@@ -52,14 +52,16 @@ Pattern find_pattern(const Axes& given, int element_bytes) {
   const int64_t shorter = std::min(volume(block.along_source), volume(block.along_target));
   if (element_bytes >= 4 && shorter * element_bytes >= kTransposeBytes) return block;
   // Too short for that; but pairs or triples on one side may make long runs on the other.
-  for (const auto& [kind, dense, apart] : {std::tuple(BoxCopy::Kind::kSplit, &Axis::a, &Axis::c), std::tuple(BoxCopy::Kind::kMerge, &Axis::c, &Axis::a)}) {
+  for (const auto& [kind, dense, apart] : {std::tuple(BoxCopy::Kind::kSplit, &Axis::a, &Axis::c),
+                                           std::tuple(BoxCopy::Kind::kMerge, &Axis::c, &Axis::a)}) {
     Pattern split = {.kind = kind, .others = axes};
     sort_by(split.others, dense);
     split.parts = take_first(split.others);
     const Axis run = take_first(split.others);
     split.along_target = {run};
-    if (element_bytes >= 4 && split.parts.*dense == 1 && split.parts.extent <= 3 && run.*dense == split.parts.extent &&
-        run.*apart == 1 && run.extent * element_bytes >= kTransposeBytes && split.parts.extent > 1) {
+    if (element_bytes >= 4 && split.parts.*dense == 1 && split.parts.extent <= 3 &&
+        run.*dense == split.parts.extent && run.*apart == 1 &&
+        run.extent * element_bytes >= kTransposeBytes && split.parts.extent > 1) {
       return split;
     }
   }
@@ -77,7 +79,7 @@ BoxCopy::BoxCopy(const Axes& axes, int element_bytes, Side far) : element_bytes_
     tables_.targets = tabulate(pattern.along_source, [](const Offsets& at) { return at.c; });
   }
   tables_.parts = pattern.parts;
- kernel_ = copy_kernel(pattern.kind, element_bytes, tables_.run);
+  kernel_ = copy_kernel(pattern.kind, element_bytes, tables_.run);
 
   outer_ = pattern.others;
   sort_by(outer_, far);
@@ -90,11 +92,10 @@ BoxCopy::BoxCopy(const Axes& axes, int element_bytes, Side far) : element_bytes_
 }
 
 BoxCopy::BoxCopy(const Axes& axes, int element_bytes, int64_t run, std::vector<Move> moves)
-    : outer_(simplified(axes)),
-      element_bytes_(element_bytes) {
+    : outer_(simplified(axes)), element_bytes_(element_bytes) {
   sort_by(outer_, &Axis::a);
   tables_ = {.run = run, .moves = std::move(moves), .sweep = take_first(outer_)};
- kernel_ = copy_kernel(Kind::kRuns, element_bytes, run);
+  kernel_ = copy_kernel(Kind::kRuns, element_bytes, run);
 }
 
 void BoxCopy::run(const void* from, void* to) const {
@@ -114,7 +115,7 @@ double BoxCopy::cycles_each(const Axes& axes, int element_bytes, int lanes) {
   const auto vectors = static_cast<double>(ceil_div(run, width));
   if (pattern.kind == Kind::kRuns) return (2 + 1.5 * vectors) / run;
   if (pattern.kind != Kind::kTranspose) return (2 + 2.5 * vectors) / run;
- const int64_t across = volume(pattern.along_source);
+  const int64_t across = volume(pattern.along_source);
   const auto steps = static_cast<double>(ceil_div(across * element_bytes, kTransposeBytes));
   return (4 + vectors * (4 + steps * (3 + width))) / static_cast<double>(run * across);
 }

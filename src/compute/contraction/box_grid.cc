@@ -21,8 +21,10 @@ BoxGrid::BoxGrid(const Scheme& scheme, const Blocking& blocking) : box_(blocking
       if (box_[i].extent < axes[i].extent && belongs(i)) add_loop(nest, scheme, i);
     }
   };
-  const auto is_spanned = [&](int i) { if (blocking.span == Span::kColumns) return i < scheme.lane_axes;
- return blocking.span == Span::kRows && axes[i].c != 0 && axes[i].b == 0; };
+  const auto is_spanned = [&](int i) {
+    if (blocking.span == Span::kColumns) return i < scheme.lane_axes;
+    return blocking.span == Span::kRows && axes[i].c != 0 && axes[i].b == 0;
+  };
   add_loops(steps_, is_spanned);
   steps_across_ = steps_.count;
   add_loops(steps_, [&](int i) { return axes[i].c == 0; });

@@ -110,7 +110,13 @@ BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box)
     is_aligned_ &= tile.width * scheme.lanes() * real_bytes_ % 64 == 0;
     if (scheme.panels) list_panels(scheme, groups, tile);
     list_broadcast_passes(scheme, tile, goes_down(scheme, groups, box));
- fold_batches(groups.batches);
+    if (scheme.is_outer(Sizes(box), line)) {
+      outer_ = {.kernel = scheme.broadcast->outer,
+                .step = {.strip = static_cast<int>(strips_.size())},
+                .count = static_cast<int>(rows_.size())};
+    } else {
+      fold_batches(groups.batches);
+    }
   } else if (scheme.lists_dots) {
     list_dots(scheme, groups);
   } else {
@@ -264,10 +270,11 @@ void BoxProgram::fold_batches(Axes& batches) {
   const Axis batch = take_first(batches);
   for (const Pass& pass : std::exchange(passes_, {})) {
     for (int i = 0; i < pass.count; ++i) {
-      passes_.push_back({.kernel = pass.kernel,
-                         .first = {pass.first.row + i * pass.step.row, 0, pass.first.strip + i * pass.step.strip},
-                         .count = static_cast<int>(batch.extent),
-                         .batch = moved({}, batch, 1)});
+      passes_.push_back(
+          {.kernel = pass.kernel,
+           .first = {pass.first.row + i * pass.step.row, 0, pass.first.strip + i * pass.step.strip},
+           .count = static_cast<int>(batch.extent),
+           .batch = moved({}, batch, 1)});
     }
   }
 }
@@ -275,13 +282,14 @@ void BoxProgram::fold_batches(Axes& batches) {
 // Takes the batches out of `groups`.
 void BoxProgram::list_dots(const Scheme& scheme, Groups& groups) {
   Axes axes = groups.batches;
- groups.batches.clear();
+  groups.batches.clear();
   axes.append(groups.rows);
   axes.append(groups.columns);
   sort_by(axes, groups.columns.empty() ? &Axis::a : &Axis::b);
   dots_ = tabulate(axes, [](const Offsets& at) { return Dot{at.a, at.b, at.c}; });
   while (dots_.size() % kDotsInTile != 0) dots_.push_back(dots_.back());
-  passes_ = {{.kernel = scheme.paired->listed_dots, .count = static_cast<int>(dots_.size()) / kDotsInTile}};
+  passes_ = {{.kernel = scheme.paired->listed_dots,
+              .count = static_cast<int>(dots_.size()) / kDotsInTile}};
 }
 
 void BoxProgram::list_paired_passes(const Scheme& scheme) {
@@ -332,11 +340,13 @@ void BoxProgram::multiply(const void* a, const void* b, const Output& output,
                  .columns = columns_.data(),
                  .strips = strips_.data(),
                  .dots = dots_.data(),
-.terms = terms_.data(),
+                 .terms = terms_.data(),
                  .term_count = terms,
                  .terms_in_stretch = stretch,
                  .short_term_count = short_term_count_,
                  .short_lanes = short_lanes_};
+  const bool is_outer = outer_.kernel && output.is_plain();
+  const std::span<const Pass> passes = is_outer ? std::span(&outer_, 1) : passes_;
   Odometer at(batches_);
   for (int64_t left = volume(batches_); left > 0; --left, at.advance()) {
     job.a = advanced(a, at->a * real_bytes_);
@@ -344,7 +354,7 @@ void BoxProgram::multiply(const void* a, const void* b, const Output& output,
     job.output.c = advanced(output.c, at->c * real_bytes_);
     job.output.residual = advanced(output.residual, at->c * real_bytes_);
     job.output.bias = advanced(output.bias, at->bias * real_bytes_);
-    for (const Pass& pass : passes_) pass.kernel(job, pass);
+    for (const Pass& pass : passes) pass.kernel(job, pass);
   }
 }
 

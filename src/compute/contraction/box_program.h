@@ -50,7 +50,7 @@ class BoxProgram {
   void list_vectors_of_terms(const Scheme& scheme, const Groups& groups, const Line& line);
   void list_broadcast_passes(const Scheme& scheme, const TileShape& tile, bool goes_down);
   void fold_batches(Axes& batches);
- void list_dots(const Scheme& scheme, Groups& groups);
+  void list_dots(const Scheme& scheme, Groups& groups);
   void list_paired_passes(const Scheme& scheme);
   int64_t bytes_of(const Buffer& buffer) const;
 
@@ -66,6 +66,7 @@ class BoxProgram {
   std::vector<Dot> dots_;
   std::vector<Term> terms_;
   std::vector<Pass> passes_;
+  Pass outer_ = {};  // If it has a kernel, it does the work of `passes_` for a plain output.
   int64_t tiles_ = 0;
   int short_term_count_ = 0;
   int short_lanes_ = 0;

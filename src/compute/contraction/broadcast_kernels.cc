@@ -80,12 +80,38 @@ void broadcast_tiles(const TileJob& job, const Pass& pass) {
     } while (term != last);
 
     writer.store(
-        sums, rows, [strips](int j) -> const Strip& { return strips[j]; }, [c_start](int) { return c_start; });
+        sums, rows, [strips](int j) -> const Strip& { return strips[j]; },
+        [c_start](int) { return c_start; });
     rows += pass.step.row;
     strips += pass.step.strip;
- a_start += pass.batch.a;
- b_start += pass.batch.b;
- c_start += pass.batch.c;
+    a_start += pass.batch.a;
+    b_start += pass.batch.b;
+    c_start += pass.batch.c;
+  }
+}
+
+template <class T>
+void outer_rows(const TileJob& job, const Pass& pass) {
+  const Tag<T> d;
+  const T* a = static_cast<const T*>(job.a) + job.terms->a;
+  const T* b = static_cast<const T*>(job.b) + job.terms->b;
+  const Strip* const first = job.strips;
+  const Strip* const last = first + pass.step.strip;
+  const auto for_each = [&](auto store) BROOK_INLINE_LAMBDA {
+    for (const Place *row = job.rows, *end = row + pass.count; row != end; ++row) {
+      const Vec<T> x = hn::Set(d, a[row->in]);
+      T* c = pinned(static_cast<T*>(job.output.c) + row->out);
+#pragma GCC unroll 2
+      for (const Strip* strip = first; strip != last; ++strip) {
+        // Adds 0, as a tile does, which turns -0 into 0.
+        store(hn::MulAdd(x, hn::LoadU(d, b + strip->b), hn::Zero(d)), c + strip->c[0]);
+      }
+    }
+  };
+  if (job.output.streams) {
+    for_each([d](Vec<T> x, T* at) BROOK_INLINE_LAMBDA { hn::Stream(x, d, at); });
+  } else {
+    for_each([d](Vec<T> x, T* at) BROOK_INLINE_LAMBDA { hn::StoreU(x, d, at); });
   }
 }
 
@@ -96,7 +122,8 @@ constexpr void list_rows(TileKernel* kernels, std::integer_sequence<int, kIndex.
 
 template <class T, int... kIndex>
 constexpr BroadcastKernels list_kernels(std::integer_sequence<int, kIndex...>) {
-  BroadcastKernels kernels = {.lanes = kLanes<T>, .max_rows = {max_rows(kIndex + 1)...}};
+  BroadcastKernels kernels = {
+      .lanes = kLanes<T>, .max_rows = {max_rows(kIndex + 1)...}, .outer = outer_rows<T>};
   (list_rows<T, kIndex + 1, false>(kernels.tile[kIndex],
                                    std::make_integer_sequence<int, max_rows(kIndex + 1)>()),
    ...);

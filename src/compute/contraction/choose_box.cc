@@ -22,8 +22,7 @@ class BoxCutter {
 
   Blocking run() {
     model_.estimate(now_, threads_);
-    for (double excess = 0;
-         (excess = model_.excess(now_, threads_)) > 1 && cut_to_fit(excess);) {
+    for (double excess = 0; (excess = model_.excess(now_, threads_)) > 1 && cut_to_fit(excess);) {
     }
     // A cut may pay only together with the next ones, as when there are three tasks for two
     // threads.
@@ -41,7 +40,7 @@ class BoxCutter {
  private:
   static constexpr int kPatience = 2;
   static constexpr double kWorthCutting = 8000;
- static constexpr double kWorthScanning = 60000;
+  static constexpr double kWorthScanning = 60000;
 
   // What the extent of a box should be a multiple of: whole tiles, or whole cache lines.
   int64_t granule(int i, int64_t extent) const {
@@ -66,7 +65,8 @@ class BoxCutter {
       const int64_t rounded = round_up(share, granule(i, share));
       // The estimate is of whole boxes, and would miss a last one that does not fill a vector.
       const int64_t rest = x.extent % rounded;
-      const bool is_ragged = i == 0 && rest != 0 && rest < scheme_.lanes() && x.extent < 8 * rounded;
+      const bool is_ragged =
+          i == 0 && rest != 0 && rest < scheme_.lanes() && x.extent < 8 * rounded;
       if (rounded < extent && !is_ragged) return rounded;
     }
     return extent;
@@ -106,8 +106,8 @@ class BoxCutter {
     });
   }
 
-  // Tries every extent of each axis in turn, which finds gains that lie beyond a loss and takes back
-  // cuts that later ones made needless. Returns whether it gained.
+  // Tries every extent of each axis in turn, which finds gains that lie beyond a loss and takes
+  // back cuts that later ones made needless. Returns whether it gained.
   bool scan() {
     const double before = now_.cycles;
     for (int i = 0; i < now_.box.size(); ++i) {
@@ -125,7 +125,8 @@ class BoxCutter {
       }
       // One tile less may divide better among the threads.
       const int64_t extent = now_.box[i].extent;
-      if (i == 0 && extent >= 4 * granule(i, extent) && scheme_.axes[i].extent > 8 * extent) attempt(extent - granule(i, extent));
+      if (i == 0 && extent >= 4 * granule(i, extent) && scheme_.axes[i].extent > 8 * extent)
+        attempt(extent - granule(i, extent));
     }
     return now_.cycles < 0.99 * before;
   }

@@ -13,8 +13,8 @@
 namespace brook::compute::contraction {
 namespace {
 
-// Planning stays cheaper than one run if a box is sought for one scheme in so many cycles of the run,
-// for each of its axes.
+// Planning stays cheaper than one run if a box is sought for one scheme in so many cycles of the
+// run, for each of its axes.
 constexpr double kCyclesForEachSearch = 40'000;
 constexpr int kMaxSearches = 12;
 
@@ -57,8 +57,9 @@ class Chooser {
     const Axes others = in_table_order(select(axes, std::not_fn(is_lane)), along, n);
     scheme.is_large =
         along == LanesAlong::kColumns && n.rows >= 192 && n.columns >= 128 && n.sums >= 192;
-    scheme.lists_dots = along == LanesAlong::kSum && n.batches >= 4 && std::min(n.rows, n.columns) == 1 && n.sums * scheme.real_bytes() <= 256;
- Axes tried;
+    scheme.lists_dots = along == LanesAlong::kSum && n.batches >= 4 &&
+                        std::min(n.rows, n.columns) == 1 && n.sums * scheme.real_bytes() <= 256;
+    Axes tried;
     for (Side leader : {&Axis::c, &Axis::b, &Axis::a}) {
       if (lanes[0].*leader == 0) continue;
       sort_by(lanes, leader);
@@ -73,7 +74,8 @@ class Chooser {
     if (schemes_.empty()) return std::nullopt;
     std::ranges::sort(ranking_, {}, [](const Rank& x) { return std::pair(x.cycles, x.index); });
     const double least = ranking_[0].cycles;
-    const double searches = std::clamp<double>(least / (kCyclesForEachSearch * schemes_[0].axes.size()), 1, kMaxSearches);
+    const double searches = std::clamp<double>(
+        least / (kCyclesForEachSearch * schemes_[0].axes.size()), 1, kMaxSearches);
     std::optional<Choice> best;
     for (int i = 0; i < ranking_.size() && i + 1 <= searches; ++i) {
       if (best && ranking_[i].cycles > 1.2 * best->cycles) break;

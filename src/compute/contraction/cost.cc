@@ -75,9 +75,9 @@ Group group_of(const Axis& x) {
 
 // How a box of a tensor lies in memory: in runs that leave no cache line out.
 struct CostModel::Runs {
-  double bytes = 0;   // From one end of a run to the other.
-  double count = 1;   // Of elements in a run.
-  double streak = 1;  // Of those, how many are visited in order.
+  double bytes = 0;                     // From one end of a run to the other.
+  double count = 1;                     // Of elements in a run.
+  double streak = 1;                    // Of those, how many are visited in order.
   double near[kGroups] = {1, 1, 1, 1};  // The indices of each group that lie in one stream.
   int64_t gaps = 0;                     // The bits of all the strides from one run to another.
 };
@@ -150,6 +150,7 @@ double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
   // A long table of strips no longer stays in the first cache.
   const double table = vectors * std::min(1.5, vectors / 512);
   if (scheme_.along == LanesAlong::kColumns) {
+    if (scheme_.is_outer(n, line)) return n.batches * (25 + n.rows * (6 + table + 1.4 * vectors));
     const TileShape tile = is_narrow ? TileShape{kMaxRows, 1}
                                      : scheme_.broadcast_tile(static_cast<int64_t>(n.rows),
                                                               static_cast<int64_t>(vectors));
@@ -161,7 +162,8 @@ double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
                         broadcast_slowdown(box, n, tile.width * lanes * scheme_.real_bytes());
     const double each =
         n.sums * step + 10 + rows + rows * width * store_cycles(scheme_, line, rows);
-    const double calls = down * across <= kTilesToFold && n.batches > 1 ? 4 : 35 + 12 * std::min(down, across);
+    const double calls =
+        down * across <= kTilesToFold && n.batches > 1 ? 4 : 35 + 12 * std::min(down, across);
     return n.batches * (calls + table + down * across * each);
   }
   const bool is_batch = scheme_.along == LanesAlong::kBatch;
@@ -187,7 +189,8 @@ double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
   const double overhead = is_batch && n.rows * n.columns == 1 && !is_narrow ? 2 : 12;
   const double each = steps * step + overhead + rows + columns +
                       rows * columns * (is_batch ? store_cycles(scheme_, line, rows) : 5);
-  return is_batch ? table + vectors * down * across * each : n.batches * (20 + down * across * each);
+  return is_batch ? table + vectors * down * across * each
+                  : n.batches * (20 + down * across * each);
 }
 
 double CostModel::rough_cycles() const {
@@ -254,7 +257,8 @@ CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, con
       if (side != &Axis::a) streams *= n.columns / runs.near[kColumns];
     }
     const double lost = 1 - std::sqrt(kStreams / std::max(streams, kStreams));
-    starts = std::max(starts, lost * lines * std::min(0.6, kLineBytes / (runs.near[kSums] * bytes)));
+    starts =
+        std::max(starts, lost * lines * std::min(0.6, kLineBytes / (runs.near[kSums] * bytes)));
   }
   starts = std::min(starts, lines);
 
@@ -265,7 +269,9 @@ CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, con
                                    : size >= 4 * cache_bytes_ && total_bytes_ > kThirdCacheBytes;
   const bool looks_ahead = side != &Axis::c && is_far && (uses > 12 || starts * 48 > lines);
   // Runs that are a large power of two apart crowd into a part of the cache.
-  const double period = is_prepacked ? 0 : std::min(static_cast<double>(runs.gaps & -runs.gaps) * bytes, kCacheWayBytes);
+  const double period =
+      is_prepacked ? 0
+                   : std::min(static_cast<double>(runs.gaps & -runs.gaps) * bytes, kCacheWayBytes);
   const double room = kMaxLookaheadBytes / std::max(1.0, period / std::max(runs.bytes, kLineBytes));
   const double ahead = looks_ahead ? std::min(1.0, room / (held * bytes)) : 0;
   const auto from = [&](double reach) {
@@ -313,7 +319,8 @@ void CostModel::estimate(Blocking& blocking, int threads) const {
   double waited = steps * down * across * deep * kBoxCycles;
   double hidden = 0;
   double again[2];
-  const double passes[2] = {blocking.span == Span::kColumns ? 1 : across, blocking.span == Span::kRows ? 1 : down};
+  const double passes[2] = {blocking.span == Span::kColumns ? 1 : across,
+                            blocking.span == Span::kRows ? 1 : down};
   for (int i = 0; i < 3; ++i) {
     const Tensor& tensor = tensors_[i];
     const Traffic fetch = traffic(tensor, box, n, threads);
@@ -351,13 +358,12 @@ void CostModel::estimate(Blocking& blocking, int threads) const {
     return;
   }
   // Threads differ in speed, and the others wait for the last task.
-  const double task =
-      total / (tasks * full_boxes / (steps * down * across * deep));
+  const double task = total / (tasks * full_boxes / (steps * down * across * deep));
   blocking.cycles = std::min(total, task * tiles_in(tasks, threads)) + 0.04 * task;
 }
 
 double CostModel::excess(const Blocking& blocking, int threads) const {
- const Axes& box = blocking.box;
+  const Axes& box = blocking.box;
   const Sizes n(box);
   const int bytes = scheme_.real_bytes();
   double result = 1;
@@ -376,7 +382,8 @@ double CostModel::excess(const Blocking& blocking, int threads) const {
   if (!is_broadcast) limit(n.columns, kMaxEntries);
   // Several passes may each go through all the batches.
   if (is_broadcast && n.rows * n.columns <= 1024) {
-    limit(n.batches, std::max(4.0, cache_bytes_ / 8 / bytes / (n.rows * n.columns + (n.rows + n.columns) * n.sums)));
+    limit(n.batches, std::max(4.0, cache_bytes_ / 8 / bytes /
+                                       (n.rows * n.columns + (n.rows + n.columns) * n.sums)));
   }
   limit(n.batches, 1 << 20);
 
@@ -390,8 +397,8 @@ double CostModel::excess(const Blocking& blocking, int threads) const {
     limit(b, cache_bytes_);
   }
   // Little enough to be fetched ahead without pushing `b` out.
- if (blocking.span == Span::kRows) limit(a, cache_bytes_ / 3);
- const double share = kMaxScratchBytes / 2.0 / threads;
+  if (blocking.span == Span::kRows) limit(a, cache_bytes_ / 3);
+  const double share = kMaxScratchBytes / 2.0 / threads;
   if (scheme_.pack_a) limit(n.batches * a, std::clamp(share, cache_bytes_, 8 * cache_bytes_));
   if (tensors_[1].is_copied) limit(n.batches * b, cache_bytes_);
   if (scheme_.buffer_c) limit(n.batches * n.rows * n.columns * bytes, cache_bytes_);

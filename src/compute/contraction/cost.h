@@ -55,7 +55,7 @@ class CostModel {
   double kernel_cycles(const Axes& box, const Sizes& n) const;
   double broadcast_slowdown(const Axes& box, const Sizes& n, int64_t tile_bytes) const;
   Runs runs_of(const Tensor& tensor, const Axes& box, double bytes) const;
- Traffic traffic(const Tensor& tensor, const Axes& box, const Sizes& n, int threads) const;
+  Traffic traffic(const Tensor& tensor, const Axes& box, const Sizes& n, int threads) const;
 
   const Scheme& scheme_;
   Sizes whole_;

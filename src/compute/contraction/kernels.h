@@ -56,6 +56,8 @@ struct Output {
   bool clamps = false;
   bool streams = false;     // Whole, aligned vectors may bypass the caches.
   bool prefetches = false;  // `c` is not expected in the caches.
+
+  bool is_plain() const { return alpha == 1 && beta == 0 && !residual && !bias && !clamps; }
 };
 
 inline constexpr int kMaxLookaheadBytes = 448 << 10;
@@ -131,6 +133,9 @@ struct BroadcastKernels {
   int max_rows[kMaxStrips];               // By strips - 1: as many as the registers hold.
   TileKernel tile[kMaxStrips][kMaxRows];  // By strips - 1 and rows - 1.
   TileKernel narrow[kMaxRows];            // One strip that is shorter than a vector.
+  // For one term: `count` rows, each of `step.strip` strips that are not broken. Writes them in
+  // order, and heeds nothing of the output but `c` and `streams`.
+  TileKernel outer;
 };
 
 // Vectors of `a` meet vectors of `b`. Tiles go by columns - 1 and rows - 1.
@@ -142,7 +147,7 @@ struct PairedKernels {
   // The lanes run along the sum. Of the output, these heed only `c` and whether `beta` is 0 or 1.
   TileKernel sum[kMaxPairs][kMaxPairs];
   TileKernel listed_dots;  // Through the job's dots, from the first.
-  TileKernel dot;  // One row and column, with the terms dealt to several sums.
+  TileKernel dot;          // One row and column, with the terms dealt to several sums.
 };
 
 // For float32 or float64, on the best instruction set that is enabled.

@@ -124,7 +124,8 @@ HWY_INLINE void add_lanes(const Vec<T> (&x)[kDotsInTile], T (&sums)[kDotsInTile]
   for (int i = 0; i < kDotsInTile; ++i) sums[i] = hn::GetLane(x[i]);
 #else
   const auto fold = [](Vec<T> even, Vec<T> odd) BROOK_INLINE_LAMBDA {
-    return hn::Add(hn::InterleaveLower(Tag<T>(), even, odd), hn::InterleaveUpper(Tag<T>(), even, odd));
+    return hn::Add(hn::InterleaveLower(Tag<T>(), even, odd),
+                   hn::InterleaveUpper(Tag<T>(), even, odd));
   };
   const hn::Full128<T> block;
   if constexpr (sizeof(T) == 4) {
@@ -243,7 +244,8 @@ constexpr PairedKernels list_kernels(std::integer_sequence<int, kIndex...>) {
                            .narrow_batch = batch_tiles<T, 1, 1, true>,
                            .wide_batch = {batch_tiles<T, 1, 1, false>, wide_batch_tiles<T, 2>,
                                           wide_batch_tiles<T, 3>, wide_batch_tiles<T, 4>},
-                           .listed_dots = listed_dots<T>, .dot = dot_tile<T>};
+                           .listed_dots = listed_dots<T>,
+                           .dot = dot_tile<T>};
   ((kernels.batch[kIndex / kSide][kIndex % kSide] =
         batch_tiles<T, kIndex / kSide + 1, kIndex % kSide + 1, false>),
    ...);

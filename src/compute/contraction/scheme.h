@@ -81,8 +81,9 @@ struct Scheme {
   bool buffer_c = false;
   // `b` is copied, after any packing, into the order in which the tiles read it.
   bool panels = false;
-  // Each of many batches has one row or one column and a short sum, too little for a call. All the dots of a box
-// are listed instead, in the order of memory.
+  // Each of many batches has one row or one column and a short sum, too little for a call. All the
+  // dots of a box
+  // are listed instead, in the order of memory.
   bool lists_dots = false;
   bool is_large = false;    // Each side is long enough for arithmetic to outweigh memory traffic.
   bool splits_sum = false;  // There are too few outputs to divide among threads.
@@ -97,6 +98,10 @@ struct Scheme {
   // Gives each tensor that passes through a buffer the strides of that buffer.
   Axes through_buffers(const Axes& box) const;
   Line line(const Axes& box) const;
+  // Whether a box with the lanes along its columns is an outer product with long runs of results.
+  bool is_outer(const Sizes& n, const Line& line) const {
+    return n.sums == 1 && line.run == line.length && line.run >= int64_t{8} * lanes();
+  }
   // The largest tile to use for so many rows and strips, when the lanes run along the columns.
   TileShape broadcast_tile(int64_t rows, int64_t strips) const;
 };

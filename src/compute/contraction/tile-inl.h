@@ -115,8 +115,7 @@ template <class T>
 HWY_NOINLINE void store_runs(const T* sums, int count, const Place* rows, int64_t column,
                              const Strip& strip, const Output& output) {
   const Tag<T> d;
-  const bool is_plain =
-      output.alpha == 1 && output.beta == 0 && !output.residual && !output.bias && !output.clamps;
+  const bool is_plain = output.is_plain();
   for (int run = 0; run < (strip.split < strip.end ? 2 : 1); ++run) {
     const LaneRange<T> lanes(run ? strip.split : strip.begin, run ? strip.end : strip.split);
     const int64_t start = column + strip.c[run];
