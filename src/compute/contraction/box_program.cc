@@ -81,7 +81,7 @@ bool goes_down(const Scheme& scheme, const Groups& groups, const Axes& box) {
 
 }  // namespace
 
-BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box)
+BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box, int64_t full_rows)
     : dtype_(scheme.dtype), real_bytes_(scheme.real_bytes()) {
   const Axes buffered = scheme.through_buffers(box);
   const int stored = scheme.stored_bytes();
@@ -106,7 +106,7 @@ BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box)
   if (scheme.along == LanesAlong::kColumns) {
     const TileShape tile = short_lanes_ != 0
                                ? TileShape{kMaxRows, 1}
-                               : scheme.broadcast_tile(std::ssize(rows_), std::ssize(strips_));
+                               : scheme.broadcast_tile(full_rows, std::ssize(strips_));
     is_aligned_ &= tile.width * scheme.lanes() * real_bytes_ % 64 == 0;
     if (scheme.panels) list_panels(scheme, groups, tile);
     list_broadcast_passes(scheme, tile, goes_down(scheme, groups, box));

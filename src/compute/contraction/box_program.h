@@ -20,8 +20,9 @@ T* advanced(T* pointer, int64_t bytes) {
 // Offsets are from the box's first element, so one program serves every box of its extents.
 class BoxProgram {
  public:
-  // `box` is the scheme's axes with smaller extents.
-  BoxProgram(const Scheme& scheme, const Axes& box);
+  // `box` is the scheme's axes with smaller extents. Tiles are shaped for `full_rows`, those of the
+  // largest box, so that boxes which differ only in their rows can share a packed `b`.
+  BoxProgram(const Scheme& scheme, const Axes& box, int64_t full_rows);
 
   // A buffer and the copy between it and its tensor. Empty if the tensor is used in place.
   struct Buffer {

@@ -58,10 +58,11 @@ class Boxes final : public Strategy {
         a_shape_bits_(grid_.shape_bits(&Axis::a)),
         b_shape_bits_(grid_.shape_bits(&Axis::b)) {
     const Scheme& scheme = scheme_;
+    const auto rows = static_cast<int64_t>(Sizes(choice.blocking.box).rows);
     programs_.reserve(grid_.shapes());
     bool is_aligned = grid_.is_aligned(kAlignment / scheme.real_bytes());
     for (int shape = 0; shape < grid_.shapes(); ++shape) {
-      const BoxProgram& program = programs_.emplace_back(scheme, grid_.axes_of(shape));
+      const BoxProgram& program = programs_.emplace_back(scheme, grid_.axes_of(shape), rows);
       a_bytes_ = std::max(a_bytes_, program.packed_bytes(&Axis::a));
       b_bytes_ = std::max(b_bytes_, program.packed_bytes(&Axis::b));
       c_bytes_ = std::max(c_bytes_, program.packed_bytes(&Axis::c));

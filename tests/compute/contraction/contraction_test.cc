@@ -89,6 +89,19 @@ TEST(Contraction, BitsDoNotDependOnThreads) {
   });
 }
 
+// Threads cut the rows into boxes, and the short last one shares packed weights with the others.
+TEST(Contraction, ShortBoxesSharePackedOperands) {
+  Random random = seeded();
+  on_each_instruction_set([&] {
+    for (int64_t rows = 9; rows < 64 && !HasFailure(); rows += 2) {
+      Contraction problem =
+          dense_contraction(kFloat32, "ac,cb->ab", {rows, 24 + rows % 3 * 24, 300});
+      problem.constant_b = rows % 4 == 1;
+      expect_same_bits_for_any_threads(random, problem);
+    }
+  });
+}
+
 // Adding 0.1 so many times, one by one in float32, would be wrong by several percent.
 TEST(Contraction, LongSumsStayAccurate) {
   constexpr int64_t kTerms = 4'000'000;
