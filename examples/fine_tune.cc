@@ -44,7 +44,7 @@ void fine_tune(const std::string& path, int num_steps) {
   const Model model = Model::load(path);
   const std::vector<Variable> weights = model.trainable_variables();
   const NamedTensors unseen = random_batch(model.signature());
-  std::vector<Tensor> mean_squares(weights.size(), tensor(0.f));
+  nn::Adam adam(kLearningRate);
   std::cout << weights.size() << " trainable variables\n";
 
   for (int step = 0; step <= num_steps; ++step) {
@@ -55,13 +55,7 @@ void fine_tune(const std::string& path, int num_steps) {
     if (step == num_steps) break;
     GradientTape tape;
     const Tensor loss = loss_of(model, original, random_batch(model.signature()));
-    const std::vector<Gradient> gradients = tape.gradient(loss, weights);
-    for (size_t i = 0; i < weights.size(); ++i) {  // RMSProp.
-      if (gradients[i].is_none()) continue;
-      const Tensor gradient = gradients[i].dense();
-      mean_squares[i] = 0.9 * mean_squares[i] + 0.1 * square(gradient);
-      weights[i].assign_sub(kLearningRate * gradient * rsqrt(mean_squares[i] + 1e-10));
-    }
+    adam.apply(tape.gradient(loss, weights), weights);
   }
 }
 
