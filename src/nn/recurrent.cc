@@ -5,6 +5,7 @@
 #include "brook/name_scope.h"
 #include "brook/tensor_array.h"
 #include "core/errors.h"
+#include "graph/apply.h"
 #include "nn/layer.h"
 
 namespace brook::nn {
@@ -77,7 +78,10 @@ Recurrence unroll(const Cell& cell, const Tensor& inputs, int64_t units, int sta
   };
   const Tensors last = while_loop([&](const Tensors& now) { return now[state_size] < steps; },
                                   advance, first, options);
-  return {transpose(outputs.with_flow(last[state_size + 1]).stack(), {1, 0, 2}), last.back(),
+  // With the shape of a row as it is at run time, for a sequence of no steps.
+  const Tensor sequence = op("TensorListStack", {last[state_size + 1], shape_of(blank)},
+                             {{"element_dtype", inputs.dtype()}, {"num_elements", inputs.dim(0)}});
+  return {transpose(sequence, {1, 0, 2}), last.back(),
           Tensors(last.begin(), last.begin() + state_size)};
 }
 
