@@ -22,18 +22,16 @@
 ///
 /// `name` identifies the type in files and in Python. Fields are `Structured`. Their tensors are
 /// the dynamic part of a value, and all else is static: part of its `TypeSpec`.
-#define BROOK_EXTENSION_TYPE(Type, name, ...)                                                      \
-  BROOK_DECLARE_EXTENSION_TYPE(Type);                                                              \
-  inline const ::brook::detail::StructType::Ptr& brook_reflect(::brook::detail::TypeTag<Type>) {   \
-    BROOK_DETAIL_EACH(BROOK_DETAIL_CHECK, Type, __VA_ARGS__)                                       \
-    static_assert(!::brook::detail::kHasMoreFields<Type BROOK_DETAIL_EACH(BROOK_DETAIL_FIELD_TYPE, \
-                                                                          Type, __VA_ARGS__)>,     \
-                  #Type " has a field that BROOK_EXTENSION_TYPE does not list");                   \
-    static const auto type = ::brook::detail::StructType::make(                                    \
-        name, ::brook::detail::struct_hooks<Type>(),                                               \
-        {BROOK_DETAIL_EACH(BROOK_DETAIL_FIELD, Type, __VA_ARGS__)});                               \
-    return type;                                                                                   \
-  }                                                                                                \
+#define BROOK_EXTENSION_TYPE(Type, name, ...)                                                    \
+  BROOK_DECLARE_EXTENSION_TYPE(Type);                                                            \
+  inline const ::brook::detail::StructType::Ptr& brook_reflect(::brook::detail::TypeTag<Type>) { \
+    static const auto brook_type = ::brook::detail::StructType::make(                            \
+        name,                                                                                    \
+        ::brook::detail::struct_hooks<Type BROOK_DETAIL_EACH(BROOK_DETAIL_FIELD_TYPE, Type,      \
+                                                             __VA_ARGS__)>(),                    \
+        {BROOK_DETAIL_EACH(BROOK_DETAIL_FIELD, Type, __VA_ARGS__)});                             \
+    return brook_type;                                                                           \
+  }                                                                                              \
   BROOK_DETAIL_OPERATORS
 
 /// Announces an extension type, for two types that hold each other.

@@ -1,12 +1,23 @@
 # Tests of the project as a whole: its layers, its exports, its install and its generated docs.
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
-set_source_files_properties(${here}/layers_test.cc PROPERTIES
+set_source_files_properties(${here}/layers_test.cc ${here}/docs_test.cc PROPERTIES
                             COMPILE_DEFINITIONS BROOK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_test(NAME exports COMMAND ${here}/exports.sh ${PROJECT_SOURCE_DIR} $<TARGET_FILE:brook>)
+add_test(NAME compile_errors
+         COMMAND ${here}/compile_errors.sh ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR})
 
 if(BROOK_BUILD_TOOLS)
+  # Each example must run to its end, but for those that need arguments and print their usage.
+  file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cc)
+  foreach(example IN LISTS examples)
+    get_filename_component(name ${example} NAME_WE)
+    file(STRINGS ${example} usage REGEX "usage:")
+    if(NOT usage)
+      add_test(NAME example_${name} COMMAND example_${name})
+    endif()
+  endforeach()
   add_test(NAME op_table COMMAND tool_op_table --check ${PROJECT_SOURCE_DIR}/docs/ops.md)
 endif()
 

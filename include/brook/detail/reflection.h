@@ -47,8 +47,12 @@ class BROOK_API StructType : public ExtensionType {
 };
 
 template <class T, class Field, auto kMember>
-StructField struct_field(const char* name) {
-  if constexpr (Structured<Field> && !std::is_const_v<Field>) {  // Or the macro has said why not.
+StructField struct_field([[maybe_unused]] const char* name) {
+  constexpr bool kIsSupported = Structured<Field> && !std::is_const_v<Field>;
+  static_assert(kIsSupported,
+                "unsupported field type: use a tensor, number, string, shape, dtype or extension "
+                "type, or an optional, variant, tuple, vector or map of these, and not const");
+  if constexpr (kIsSupported) {
     return {name,
             [](const void* object) { return to_tree(static_cast<const T*>(object)->*kMember); },
             TreeTraits<Field>::fits,
@@ -58,18 +62,6 @@ StructField struct_field(const char* name) {
   } else {
     return {};
   }
-}
-
-template <class T>
-StructType::Hooks struct_hooks() {
-  StructType::Hooks hooks;
-  if constexpr (requires(T& value) { value.validate(); }) {
-    hooks.validate = [](const void* object) { static_cast<const T*>(object)->validate(); };
-  }
-  if constexpr (requires(const T& value) { value.to_string(); }) {
-    hooks.print = [](const Tree& value) -> std::string { return from_tree<T>(value).to_string(); };
-  }
-  return hooks;
 }
 
 template <class T>
@@ -84,6 +76,20 @@ template <class T, class... Fields>
 inline constexpr bool kHasMoreFields = std::is_aggregate_v<T> && requires {
   T{AnyFieldOf<T>(), AnyFieldOf<std::conditional_t<true, T, Fields>>()...};
 };
+
+template <class T, class... Fields>
+StructType::Hooks struct_hooks() {
+  constexpr bool kListsAllFields = !kHasMoreFields<T, Fields...>;
+  static_assert(kListsAllFields, "the struct has a field that BROOK_EXTENSION_TYPE does not list");
+  StructType::Hooks hooks;
+  if constexpr (requires(T& value) { value.validate(); }) {
+    hooks.validate = [](const void* object) { static_cast<const T*>(object)->validate(); };
+  }
+  if constexpr (requires(const T& value) { value.to_string(); }) {
+    hooks.print = [](const Tree& value) -> std::string { return from_tree<T>(value).to_string(); };
+  }
+  return hooks;
+}
 
 }  // namespace brook::detail
 
@@ -113,12 +119,3 @@ concept Extension = requires { brook_reflect(detail::TypeTag<T>()); };
 #define BROOK_DETAIL_FIELD_TYPE(Type, field) , decltype(Type::field)
 #define BROOK_DETAIL_FIELD(Type, field) \
   ::brook::detail::struct_field<Type, decltype(Type::field), &Type::field>(#field),
-// The casts keep the compiler from printing why the concept failed, at length.
-#define BROOK_DETAIL_CHECK(Type, field)                                                   \
-  static_assert(static_cast<bool>(::brook::Structured<decltype(Type::field)>),            \
-                "field '" #field "' of " #Type                                            \
-                " has an unsupported type; use a tensor, a "                              \
-                "number, a string, a shape, a dtype, an extension type, or an optional, " \
-                "variant, tuple, vector or map of these");                                \
-  static_assert(!std::is_const_v<decltype(Type::field)>,                                  \
-                "field '" #field "' of " #Type " must not be const");
