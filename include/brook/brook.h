@@ -32,6 +32,7 @@
 #include "brook/raw_op.h"
 #include "brook/signal.h"
 #include "brook/sparse.h"
+#include "brook/saved_model.h"
 #include "brook/strings.h"
 #include "brook/structured_flow.h"
 #include "brook/tensor.h"

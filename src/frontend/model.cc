@@ -1,49 +1,14 @@
 #include "brook/model.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/errors.h"
+#include "frontend/file_policy.h"
 #include "frontend/model_impl.h"
 #include "frontend/restore.h"
 #include "graph/apply.h"
-#include "io/files.h"
 
 namespace brook {
-namespace {
-
-// Confines a model's ops to some files and folders. Links and ".." are followed before comparing.
-class FilePolicy {
- public:
-  FilePolicy(const io::SavedModel& model, const LoadOptions& options)
-      : readable_{io::join_path(model.folder, "")} {
-    for (const std::string& path : options.readable) readable_.push_back(as_root(path));
-    for (const std::string& path : options.writable) writable_.push_back(as_root(path));
-  }
-
-  bool operator()(const std::string& path, bool writing) const {
-    const std::string resolved = as_root(path);
-    const auto holds = [&](const std::string& root) { return resolved.starts_with(root); };
-    if (std::ranges::any_of(writable_, holds)) return true;
-    if (!writing && std::ranges::any_of(readable_, holds)) return true;
-    throw permission_denied(
-        writing ? "the model may not write to '{}'; allow it with LoadOptions::writable, or with "
-                  "--allow-write"
-                : "the model may not read '{}', which is or leads outside its folder; allow it "
-                  "with LoadOptions::readable, or with --allow-read",
-        path);
-  }
-
- private:
-  static std::string as_root(const std::string& path) {
-    return io::join_path(io::resolve_path(path), "");
-  }
-
-  std::vector<std::string> readable_;  // Each ends in a slash.
-  std::vector<std::string> writable_;
-};
-
-}  // namespace
 
 Model::Model(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
@@ -52,7 +17,7 @@ Model Model::load(const std::string& path, const LoadOptions& options) try {
   ModelSource source = read_model(path, options.tags);
   const std::shared_ptr<Graph> graph = source.graph;
   const SessionOptions session_options{.threads = options.threads,
-                                       .may_access_file = FilePolicy(source.saved, options)};
+                                       .may_access_file = FilePolicy(source.saved.folder, options)};
   std::shared_ptr<Impl> impl(new Impl{std::move(source), Session(graph, session_options)});
   restore_saved_model(impl->source.saved, impl->session, {.timeout = options.timeout});
   return Model(std::move(impl));

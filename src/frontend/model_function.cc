@@ -3,9 +3,9 @@
 #include "frontend/model_function.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "core/errors.h"
+#include "frontend/file_policy.h"
 #include "frontend/model_impl.h"
 #include "graph/apply.h"
 #include "graph/functional_ops.h"
@@ -54,34 +54,6 @@ Tensor handle_of(Model::Impl& model, Node& node) {
   return to_tensor(model.session.run({.fetches = {&handle, 1}}, {})[0]);
 }
 
-bool touches_files(const Node& node) {
-  const std::string& op = node.op();
-  if (op == "PrintV2") return node.attrs()["output_stream"].as_string().starts_with("file://");
-  return (op.find("File") != std::string::npos && !op.starts_with("Sharded")) ||
-         op.starts_with("Save") || op.starts_with("Restore") || op == "MergeV2Checkpoints";
-}
-
-// A call runs outside the model's session, and so outside the limits on its files.
-void refuse_file_ops(const FunctionPtr& root) {
-  std::vector<FunctionPtr> pending = {root};
-  std::unordered_set<FunctionPtr> seen;
-  while (!pending.empty()) {
-    const FunctionPtr function = std::move(pending.back());
-    pending.pop_back();
-    for (const Node* node : function->body().graph->nodes()) {
-      if (node->fault() != nullptr) continue;
-      if (touches_files(*node)) {
-        Error error = permission_denied("a model that is called may not touch files; use run()");
-        node->add_to(error);
-        throw error;
-      }
-      for (const FunctionPtr& called : called_functions(node->attrs())) {
-        if (seen.insert(called).second) pending.push_back(called);
-      }
-    }
-  }
-}
-
 ModelFunction make_model_function(Model::Impl& model, const ModelCall& call) {
   std::vector<Node*> roots = call.targets;
   for (const Output& fetch : call.fetches) roots.push_back(fetch.node);
@@ -124,7 +96,7 @@ ModelFunction make_model_function(Model::Impl& model, const ModelCall& call) {
     body.control_results.push_back(copier.counterpart(target));
   for (const Output& result : body.results) result.node->def();  // Throws a fault.
   made.function = make_function("model", std::move(body));
-  refuse_file_ops(made.function);
+  refuse_file_ops(made.function, "use run()");
   return made;
 }
 

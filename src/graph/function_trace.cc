@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "graph/apply.h"
+#include "graph/asset_path.h"
 #include "graph/effects.h"
 #include "graph/graph_trace.h"
 #include "graph/names.h"
@@ -109,7 +110,7 @@ Output FunctionTrace::resolve(const Tensor& tensor) {
 
 Output FunctionTrace::import_concrete(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
-  if (is_handle(dtype)) return capture(tensor, type_of(tensor));
+  if (is_handle(dtype) || is_asset_path(tensor)) return capture(tensor, type_of(tensor));
   if (is_floating(dtype) || is_complex(dtype)) {
     const auto follows = [&](const Watcher* watcher) { return watcher->follows(tensor); };
     bool is_followed_outside = false;

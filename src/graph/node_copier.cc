@@ -73,10 +73,13 @@ void NodeCopier::copy_one(Node& node) {
   }
   if (control_ == Control::kDrop) spec.control_inputs.clear();
   for (Node*& input : spec.control_inputs) input = nodes_.at(input);
-  Node& copy = node.fault() != nullptr ? target_.add_faulty(std::move(spec), *node.fault())
-                                       : target_.add(std::move(spec));
-  copies_[&node] = &copy;
-  nodes_[&node] = &copy;
+  Node* copy = rewrite_ && node.fault() == nullptr ? rewrite_(node, spec) : nullptr;
+  if (copy == nullptr) {
+    copy = node.fault() != nullptr ? &target_.add_faulty(std::move(spec), *node.fault())
+                                   : &target_.add(std::move(spec));
+  }
+  copies_[&node] = copy;
+  nodes_[&node] = copy;
 }
 
 void NodeCopier::copy(std::span<Node* const> roots) {

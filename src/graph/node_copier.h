@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -22,6 +23,11 @@ class NodeCopier {
   // then not copied, nor what only it depends on, unless another of its outputs is needed.
   void substitute(Output original, Output replacement);
 
+  // Has `rewrite` see each sound node before it is copied. That may change `spec`, whose inputs are
+  // already in the target, and return null; or add a node in place of the copy, and return that.
+  using Rewrite = std::function<Node*(Node& original, NodeSpec& spec)>;
+  void intercept(Rewrite rewrite) { rewrite_ = std::move(rewrite); }
+
   // Copies `roots` and what they depend on, as far as that has not been done. No recursion.
   void copy(std::span<Node* const> roots);
   // The same for tensors. Returns what stands for each.
@@ -38,6 +44,7 @@ class NodeCopier {
 
   Graph& target_;
   Control control_;
+  Rewrite rewrite_;
   std::unordered_map<Output, Output, OutputHash> substitutes_;
   std::unordered_map<const Node*, Node*> nodes_;
   std::unordered_map<const Node*, Node*> copies_;

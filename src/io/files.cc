@@ -43,23 +43,12 @@ StatusCode status_of(int error_number) {
   }
 }
 
-Error system_failure(std::string_view action, const std::string& path, int error_number = errno) {
-  return {status_of(error_number), format("cannot {} '{}': {}", action, path,
-                                          std::generic_category().message(error_number))};
-}
-
 // The system would silently end the path at a zero byte.
 const char* c_path(const std::string& path) {
   if (path.find('\0') != std::string::npos) {
     throw invalid_argument("the path that starts with '{}' holds a zero byte", path.c_str());
   }
   return path.c_str();
-}
-
-// A name in the folder of `path` that no other thread or process is using.
-std::string temporary_sibling(const std::string& path) {
-  static std::atomic<uint64_t> count = 0;
-  return join_path(parent_folder(path), format(".brook-{}-{}.tmp", getpid(), count++));
 }
 
 bool has_type(const std::string& path, mode_t type) {
@@ -73,27 +62,6 @@ void move_file(const std::string& from, const std::string& to) {
     throw failed_precondition("cannot replace '{}': it is not a regular file", to);
   }
   if (std::rename(c_path(from), to.c_str()) != 0) throw system_failure("write", to);
-}
-
-// So that a file's new name survives a loss of power. Not every file system can do this.
-void flush_folder(const std::string& folder) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  fsync(descriptor);
-  close(descriptor);
-}
-
-void copy_file(const std::string& from, const std::string& to) {
-  constexpr int64_t kPieceBytes = 1 << 20;
-  const InputFile source(from);
-  OutputFile copy(to);
-  std::string piece;
-  while (copy.size() < source.size()) {
-    piece.resize(std::min(kPieceBytes, source.size() - copy.size()));
-    source.read(copy.size(), piece.data(), std::ssize(piece));
-    copy.append(piece);
-  }
-  copy.commit();
 }
 
 }  // namespace
@@ -130,10 +98,7 @@ std::string InputFile::head(int64_t count) const {
 }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  const std::string folder = parent_folder(c_path(path_));
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (failure) throw system_failure("create the folder", folder, failure.value());
+  create_folders(parent_folder(c_path(path_)));
   do {  // A process that was killed may have left a file of this name.
     temporary_path_ = temporary_sibling(path_);
     descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -184,6 +149,42 @@ void link_file(const std::string& from, const std::string& to) {
       link(c_path(from), c_path(temporary)) == 0 && std::rename(temporary.c_str(), c_path(to)) == 0;
   try_remove(temporary);
   if (!linked) copy_file(from, to);
+}
+
+Error system_failure(std::string_view action, const std::string& path, int error_number) {
+  return {status_of(error_number), format("cannot {} '{}': {}", action, path,
+                                          std::generic_category().message(error_number))};
+}
+
+std::string temporary_sibling(const std::string& path) {
+  static std::atomic<uint64_t> count = 0;
+  return join_path(parent_folder(path), format(".brook-{}-{}.tmp", getpid(), count++));
+}
+
+void flush_folder(const std::string& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
+void copy_file(const std::string& from, const std::string& to) {
+  constexpr int64_t kPieceBytes = 1 << 20;
+  const InputFile source(from);
+  OutputFile copy(to);
+  std::string piece;
+  while (copy.size() < source.size()) {
+    piece.resize(std::min(kPieceBytes, source.size() - copy.size()));
+    source.read(copy.size(), piece.data(), std::ssize(piece));
+    copy.append(piece);
+  }
+  copy.commit();
+}
+
+void create_folders(const std::string& path) {
+  std::error_code failure;
+  std::filesystem::create_directories(c_path(path), failure);
+  if (failure) throw system_failure("create the folder", path, failure.value());
 }
 
 void try_remove(const std::string& path) { unlink(c_path(path)); }

@@ -2,6 +2,7 @@
 
 // Files and paths. A path is taken literally, whatever its characters. Every error names the path.
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -62,6 +63,13 @@ std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view bytes);
 // Makes `to` a second name of `from`, in one step; or a copy, where the file system has no links.
 void link_file(const std::string& from, const std::string& to);
+void copy_file(const std::string& from, const std::string& to);
+// Creates a folder and those above it, as far as they are missing.
+void create_folders(const std::string& path);
+// So that the new names in a folder survive a loss of power. Not every file system can do this.
+void flush_folder(const std::string& folder);
+// A name in the folder of `path` that no other thread or process is using.
+std::string temporary_sibling(const std::string& path);
 // These remove a file, and an empty folder, if they can.
 void try_remove(const std::string& path);
 void try_remove_folder(const std::string& path);
@@ -81,6 +89,9 @@ std::string_view without_bom(std::string_view text);
 // What bytes that start with `head` are, if they are something that is often mistaken for a model:
 // "it is empty", "it is a Git LFS pointer; ...". Otherwise `fallback`.
 std::string explain_content(std::string_view head, std::string_view fallback);
+
+// "cannot `action` 'path': ...", with the status that suits the system's error.
+Error system_failure(std::string_view action, const std::string& path, int error_number = errno);
 
 // kDataLoss for a file that cannot be read as `format`. `cause` stands unless the file's first
 // bytes tell a better one.

@@ -1,3 +1,5 @@
+#include "io/graph_export.h"
+
 #include <unordered_map>
 #include <unordered_set>
 
@@ -96,18 +98,20 @@ class Exporter {
  public:
   explicit Exporter(proto::GraphDef& out) : out_(out) {}
 
-  void add_graph(const Graph& graph) {
+  FunctionNames add_graph(const Graph& graph, std::span<const FunctionPtr> more) {
     // These go first, to keep their names. One that cannot be read matters only if a node calls it.
     std::unordered_map<const void*, bool> loadable;
     for (const FunctionPtr& function : graph.functions()) {
       if (is_loadable(function, loadable)) name_of(function);
     }
+    for (const FunctionPtr& function : more) name_of(function);
     for (const Node* node : graph.nodes()) encode_node(*node, graph_reference, *out_.add_node());
     for (size_t i = 0; i < functions_.size(); ++i) {  // The list grows meanwhile.
       encode_function(FunctionPtr(functions_[i]), *out_.mutable_library()->add_function());
     }
     out_.mutable_versions()->set_producer(graph.producer_version());
     if (!functions_.empty()) out_.mutable_versions()->set_min_consumer(kMinConsumer);
+    return names_;
   }
 
  private:
@@ -160,16 +164,21 @@ class Exporter {
 
   proto::GraphDef& out_;
   std::vector<FunctionPtr> functions_;
-  std::unordered_map<const GraphFunction*, std::string> names_;
+  FunctionNames names_;
   NameTable used_;
 };
 
 }  // namespace
 
+FunctionNames export_graph_message(const Graph& graph, std::span<const FunctionPtr> more,
+                                   proto::GraphDef& out) {
+  const std::lock_guard lock(graph.mutex());
+  return Exporter(out).add_graph(graph, more);
+}
+
 std::string export_graph_def(const Graph& graph, Encoding encoding) {
   const auto graph_def = new_message<proto::GraphDef>();
-  const std::lock_guard lock(graph.mutex());
-  Exporter(*graph_def).add_graph(graph);
+  export_graph_message(graph, {}, *graph_def);
   return serialize_message(*graph_def, encoding);
 }
 

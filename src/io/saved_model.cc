@@ -7,12 +7,12 @@
 #include "io/node_import.h"
 #include "io/proto/brook_saved_model.pb.h"
 #include "io/saved_variables.h"
+#include "io/stored_objects_proto.h"
 #include "io/tensor_proto.h"
 
 namespace brook::io {
 namespace {
 
-constexpr std::string_view kInitSignature = "__saved_model_init_op";
 constexpr std::string_view kTrainSignature = "__saved_model_train_op";
 
 using TagSet = std::set<std::string>;
@@ -190,7 +190,8 @@ SavedModel read_meta_graph(const Graph& graph, const proto::MetaGraphDef& meta,
 bool is_saved_model(const std::string& folder) { return !model_file(folder).empty(); }
 
 SavedModel read_saved_model(Graph& graph, const std::string& folder,
-                            const std::vector<std::string>* tags, std::string* meta_graph_def) {
+                            const std::vector<std::string>* tags, std::string* meta_graph_def,
+ std::vector<StoredObject>* objects) {
   const std::string path = model_file(folder);
   if (path.empty()) {
     if (!is_folder(folder)) throw not_found("there is no SavedModel folder at '{}'", folder);
@@ -204,6 +205,7 @@ SavedModel read_saved_model(Graph& graph, const std::string& folder,
     if (meta_graph_def != nullptr) *meta_graph_def = serialize_message(meta);
     const std::lock_guard lock(graph.mutex());
     import_graph_message(graph, {file, &meta.graph_def()});
+    if (objects != nullptr) *objects = decode_objects(meta, graph);
     return read_meta_graph(graph, meta, resolve_path(folder));
   } catch (Error& error) {
     error.add_context(format("in file '{}'", path));

@@ -11,6 +11,11 @@
 
 namespace brook::io {
 
+// The signature whose one output names the init op.
+inline constexpr std::string_view kInitSignature = "__saved_model_init_op";
+
+struct StoredObject;
+
 // One input or output of a signature. A sparse or ragged one appears as its dense parts:
 // "key/indices", "key/values" and "key/dense_shape", or "key/0", "key/1" and so on.
 struct SignatureTensor {
@@ -58,12 +63,14 @@ struct SavedModel {
 bool is_saved_model(const std::string& folder);
 
 // Imports into `graph` the MetaGraph that has exactly `tags`. Without `tags`, that is the only one,
-// or else the one tagged "serve". Serializes the MetaGraphDef into `meta_graph_def` if that is set.
+// or else the one tagged "serve". Serializes the MetaGraphDef into `meta_graph_def` if that is set,
+// and decodes its object graph into `objects`; TensorFlow 1 wrote none.
 //
 // Throws kNotFound for a missing file or tags, and kDataLoss for a damaged file.
 SavedModel read_saved_model(Graph& graph, const std::string& folder,
                             const std::vector<std::string>* tags = nullptr,
-                            std::string* meta_graph_def = nullptr);
+                            std::string* meta_graph_def = nullptr,
+ std::vector<StoredObject>* objects = nullptr);
 
 // The variables of `graph`, none of them marked trainable.
 std::vector<SavedVariable> find_variables(const Graph& graph);

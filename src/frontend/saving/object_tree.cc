@@ -42,29 +42,36 @@ int ObjectTree::add(int parent, const std::string& name, const Variable& variabl
   return object;
 }
 
-// All values are taken before any is written, so that they are of nearly one moment.
-std::vector<std::string> ObjectTree::write_checkpoint(const std::string& prefix) const {
+int ObjectTree::add_detached() {
+  objects_.emplace_back();
+  return size() - 1;
+}
+
+std::vector<io::CheckpointObject> ObjectTree::describe() const {
   std::vector<io::CheckpointObject> saved;
   std::vector<bool> is_variable;
-  std::vector<Value> values;
   for (const auto& [path, module, variable, children] : objects_) {
     is_variable.push_back(variable.defined());
-    values.push_back(variable.defined() ? cell_of(variable).read() : Value());
     saved.push_back(
         {.children = children, .variable_name = variable.defined() ? variable.name() : ""});
   }
   io::assign_keys(saved, is_variable);
+  return saved;
+}
 
+// All values are taken before any is written, so that they are of nearly one moment.
+void ObjectTree::write_checkpoint(const std::string& prefix) const {
+  std::vector<Value> values;
+  for (const Object& object : objects_) {
+    values.push_back(object.variable.defined() ? cell_of(object.variable).read() : Value());
+  }
+  const std::vector<io::CheckpointObject> saved = describe();
   io::CheckpointWriter writer(prefix);
-  std::vector<std::string> keys(objects_.size());
   for (int i = 0; i < size(); ++i) {
-    if (saved[i].keys.empty()) continue;
-    keys[i] = saved[i].keys.begin()->second;
-    writer.add(keys[i], values[i]);
+    for (const auto& [attribute, key] : saved[i].keys) writer.add(key, values[i]);
   }
   io::write_objects(saved, writer);
   writer.commit();
-  return keys;
 }
 
 }  // namespace brook

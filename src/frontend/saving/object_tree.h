@@ -32,9 +32,13 @@ class ObjectTree {
   std::optional<int> find(const Tensor& handle) const;
   // Gives `parent` a new child, in place of one of that name, and returns its number.
   int add(int parent, const std::string& name, const Variable& variable = {});
+  // Adds an object that is no one's child.
+  int add_detached();
 
-  // Writes the present values, and returns the key of each object; empty for all but variables.
-  std::vector<std::string> write_checkpoint(const std::string& prefix) const;
+  // The objects as a checkpoint describes them, with the key of each variable.
+  std::vector<io::CheckpointObject> describe() const;
+  // Writes the present values.
+  void write_checkpoint(const std::string& prefix) const;
 
  private:
   void add_member(int parent, const Module::Member& member);
