@@ -9,6 +9,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "brook/module.h"
@@ -85,14 +86,12 @@ class BROOK_API Checkpoint : public Module {
 class BROOK_API Saver {
  public:
   explicit Saver(const CheckpointOptions& options = {});
-  /// Each variable under its own name.
+  /// Each variable under its own name, and each part under that of its whole.
   explicit Saver(const std::vector<Variable>& variables, const CheckpointOptions& options = {});
 
-  /// Throws `kInvalidArgument` if `name` is taken by another variable.
+  /// A part of a partitioned variable becomes its slice of the tensor `name`. Throws
+  /// `kInvalidArgument` if `name` is taken by another variable, unless both are parts.
   void add(const std::string& name, const Variable& variable);
-  /// `part` is the box that starts at `offset` in the tensor `name` of `full_shape`.
-  void add_part(const std::string& name, const Variable& part, const Shape& full_shape,
-                const Shape& offset);
 
   /// Also names `prefix` as the latest in the folder's file `checkpoint`. The variables of a
   /// `v1::Graph` need the `session` that holds their values.
@@ -101,15 +100,7 @@ class BROOK_API Saver {
   void restore(const std::string& path, const v1::Session* session = nullptr) const;
 
  private:
-  struct Entry {
-    std::string name;
-    Variable variable;
-    bool is_part = false;
-    Shape full_shape = {};
-    Shape offset = {};
-  };
-
-  std::vector<Entry> entries_;
+  std::vector<std::pair<std::string, Variable>> entries_;
   CheckpointOptions options_;
 };
 

@@ -29,19 +29,6 @@ bool is_session_object(Node& node) {
          (node.output(0).dtype() == DType::kResource || node.output(0).is_ref());
 }
 
-// Fetching a ref gives its value, so a handle to the same variable joins the graph.
-Output handle_for_ref(Node& variable) {
-  Graph& graph = variable.graph();
-  const std::scoped_lock lock(graph.mutex());
-  const std::string name = variable.name() + "/as_resource";
-  if (Node* found = graph.find(name); found != nullptr && found->op() == "VarHandleOp")
-    return found->output(0);
-  Attrs attrs = variable.attrs().only({"container", "shared_name", "dtype", "shape"});
-  if (attrs["shared_name"].as_string().empty()) attrs.set("shared_name", variable.name());
-  return graph.add({.name = graph.names().unique(name), .op = "VarHandleOp", .attrs = attrs})
-      .output(0);
-}
-
 Tensor handle_of(Model::Impl& model, Node& node) {
   Output handle = node.output(0);
   if (is_ref_variable(node)) {
@@ -100,6 +87,8 @@ ModelFunction make_model_function(Model::Impl& model, const ModelCall& call) {
   return made;
 }
 
+}  // namespace
+
 ModelFunction function_for(Model::Impl& model, const ModelCall& call) {
   std::string key;
   for (const Output& feed : call.feeds) key += format("<{}:{}", feed.node->id(), feed.index);
@@ -112,7 +101,17 @@ ModelFunction function_for(Model::Impl& model, const ModelCall& call) {
   return made.emplace(key, make_model_function(model, call)).first->second;
 }
 
-}  // namespace
+Output handle_for_ref(Node& variable) {
+  Graph& graph = variable.graph();
+  const std::scoped_lock lock(graph.mutex());
+  const std::string name = variable.name() + "/as_resource";
+  if (Node* found = graph.find(name); found != nullptr && found->op() == "VarHandleOp")
+    return found->output(0);
+  Attrs attrs = variable.attrs().only({"container", "shared_name", "dtype", "shape"});
+  if (attrs["shared_name"].as_string().empty()) attrs.set("shared_name", variable.name());
+  return graph.add({.name = graph.names().unique(name), .op = "VarHandleOp", .attrs = attrs})
+      .output(0);
+}
 
 NamedTensors Model::operator()(const NamedTensors& inputs, const RunOptions& options) const {
   if (options.timeout.count() > 0 || options.cancel != nullptr) {

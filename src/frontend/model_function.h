@@ -22,4 +22,7 @@ struct ModelFunctions {
   std::map<std::string, ModelFunction> made;
 };
 
+// Fetching a ref variable gives its value, so this adds a handle of the same variable to its graph.
+Output handle_for_ref(Node& variable);
+
 }  // namespace brook

@@ -29,6 +29,9 @@ struct ModelCall {
 ModelCall resolve_call(const ModelSource& model, const NamedTensors& inputs,
                        const RunOptions& options);
 
+// The function for a call, which is made once.
+ModelFunction function_for(Model::Impl& model, const ModelCall& call);
+
 using NamedSignature = std::pair<const std::string, Signature>;
 
 // The signature `name`, or the default one if that is empty. Throws kNotFound.

@@ -191,7 +191,7 @@ bool is_saved_model(const std::string& folder) { return !model_file(folder).empt
 
 SavedModel read_saved_model(Graph& graph, const std::string& folder,
                             const std::vector<std::string>* tags, std::string* meta_graph_def,
- std::vector<StoredObject>* objects) {
+                            std::vector<StoredObject>* objects) {
   const std::string path = model_file(folder);
   if (path.empty()) {
     if (!is_folder(folder)) throw not_found("there is no SavedModel folder at '{}'", folder);

@@ -70,7 +70,7 @@ bool is_saved_model(const std::string& folder);
 SavedModel read_saved_model(Graph& graph, const std::string& folder,
                             const std::vector<std::string>* tags = nullptr,
                             std::string* meta_graph_def = nullptr,
- std::vector<StoredObject>* objects = nullptr);
+                            std::vector<StoredObject>* objects = nullptr);
 
 // The variables of `graph`, none of them marked trainable.
 std::vector<SavedVariable> find_variables(const Graph& graph);

@@ -69,7 +69,8 @@ std::string encode_model(const ModelContents& contents) {
   const FunctionNames names =
       export_graph_message(*contents.graph, functions, *meta.mutable_graph_def());
   encode_objects(
-      contents.objects, [&](const FunctionPtr& function) { return names.at(function.get()); }, meta);
+      contents.objects, [&](const FunctionPtr& function) { return names.at(function.get()); },
+      meta);
   return serialize_message(*file);
 }
 
@@ -84,7 +85,7 @@ void write_saved_model(const std::string& folder, const ModelContents& contents,
     copy_file(asset.source, join_path(staged.path(), "assets/" + asset.name));
   }
   write_file(join_path(staged.path(), kMainFile), bytes);
-  staged.commit(belongs_to_save);
+  staged.commit(&belongs_to_save);
 }
 
 }  // namespace brook::io

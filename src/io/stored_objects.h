@@ -38,8 +38,8 @@ struct StoredObject {
 
   // Of a function or a signature.
   std::vector<StoredTrace> traces = {};
-  StructuredValue parameters = {};  // Python's FullArgSpec.
-  bool is_method = false;           // Whether the first of those is `self`.
+  StructuredValue parameters = {};         // Python's FullArgSpec.
+  bool is_method = false;                  // Whether the first of those is `self`.
   std::vector<std::string> keywords = {};  // Of a signature: one for each tensor that it takes.
 };
 

@@ -76,8 +76,9 @@ StructuredValue decode_value(const ValueProto& value) {
     case ValueProto::kDictValue:
       return decode_pairs({ValueKind::kDict}, value.dict_value().fields());
     case ValueProto::kNamedTupleValue:
-      return decode_pairs({.kind = ValueKind::kNamedTuple, .text = value.named_tuple_value().name()},
-                          value.named_tuple_value().values());
+      return decode_pairs(
+          {.kind = ValueKind::kNamedTuple, .text = value.named_tuple_value().name()},
+          value.named_tuple_value().values());
     case ValueProto::KIND_NOT_SET:
       break;
   }
@@ -223,7 +224,8 @@ class ObjectDecoder {
 
 class ObjectEncoder {
  public:
-  ObjectEncoder(FunctionNamer name_of, proto::MetaGraphDef& meta) : name_of_(name_of), meta_(meta) {}
+  ObjectEncoder(FunctionNamer name_of, proto::MetaGraphDef& meta)
+      : name_of_(name_of), meta_(meta) {}
 
   void add(const StoredObject& object) {
     proto::SavedObject& out = *meta_.mutable_object_graph_def()->add_nodes();
@@ -242,7 +244,8 @@ class ObjectEncoder {
       case Kind::kAsset: {
         const auto& files = meta_.asset_file_def();
         const auto file = std::ranges::find(files, object.name, &proto::AssetFileDef::filename);
-        return out.mutable_asset()->set_asset_file_def_index(static_cast<int>(file - files.begin()));
+        return out.mutable_asset()->set_asset_file_def_index(
+            static_cast<int>(file - files.begin()));
       }
       case Kind::kResource:
         out.mutable_resource();

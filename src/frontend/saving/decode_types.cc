@@ -36,7 +36,8 @@ TypeSpec make_record(const std::string& name, const Fields& fields, const FindTy
   std::vector<std::string> names;
   for (const auto& [field, spec] : fields) names.push_back(field);
   ExtensionTypePtr type = find_type ? find_type(name, names) : nullptr;
-  if (type == nullptr || type->fields() != names) type = std::make_shared<ExtensionType>(name, names);
+  if (type == nullptr || type->fields() != names)
+    type = std::make_shared<ExtensionType>(name, names);
   return TypeSpec::extension(type, fields);
 }
 
@@ -48,7 +49,8 @@ TypeSpec decode_ragged(const TypeSpec& state) {
   if (ragged_rank < 0 || ragged_rank > kMaxRaggedRank) {
     throw invalid_argument("a tensor cannot have ragged rank {}", ragged_rank);
   }
-  return RaggedTensor::spec(state[1].as_dtype(), state[0].as_shape(), static_cast<int>(ragged_rank));
+  return RaggedTensor::spec(state[1].as_dtype(), state[0].as_shape(),
+                            static_cast<int>(ragged_rank));
 }
 
 TypeSpec decode_indexed_slices(const TypeSpec& state) {
@@ -72,7 +74,8 @@ TypeSpec decode_class(const StructuredValue& value, const FindType& find_type) t
       return decode_indexed_slices(state);
     case SpecClass::kExtension: {
       Fields fields;
-      for (int i = 0; i < state.size(); ++i) fields.emplace_back(state[i][0].as_string(), state[i][1]);
+      for (int i = 0; i < state.size(); ++i)
+        fields.emplace_back(state[i][0].as_string(), state[i][1]);
       const std::string& name = value.text;
       return make_record(name.substr(0, name.size() - (name.ends_with(".Spec") ? 5 : 0)), fields,
                          find_type);
@@ -154,9 +157,10 @@ std::vector<SavedFunction::Parameter> decode_parameters(const StructuredValue& v
   std::vector<SavedFunction::Parameter> parameters;
   for (size_t i = is_method ? 1 : 0; i < names.size(); ++i) {
     const size_t from_end = names.size() - i;
-    parameters.emplace_back(names[i].text, from_end <= defaults.size()
-                                               ? decode_default(defaults[defaults.size() - from_end])
-                                               : std::nullopt);
+    parameters.emplace_back(names[i].text,
+                            from_end <= defaults.size()
+                                ? decode_default(defaults[defaults.size() - from_end])
+                                : std::nullopt);
   }
   for (const StructuredValue& name : item_at(value, "kwonlyargs").items) {
     parameters.emplace_back(

@@ -54,10 +54,10 @@ StructuredValue encode_indexed_slices(const TypeSpec& spec) {
   const TensorSpec values = spec["values"].as_tensor();
   const TensorSpec indices = spec["indices"].as_tensor();
   const TypeSpec dense = spec["dense_shape"];
-  return encode_class(
-      spec, SpecClass::kIndexedSlices, "IndexedSlicesSpec",
-      {PartialShape{kUnknown} + values.shape.slice(1), values.dtype, indices.dtype,
-       dense.kind() == Kind::kNone ? TypeSpec() : TypeSpec(dense.as_tensor().dtype), indices.shape});
+  return encode_class(spec, SpecClass::kIndexedSlices, "IndexedSlicesSpec",
+                      {PartialShape{kUnknown} + values.shape.slice(1), values.dtype, indices.dtype,
+                       dense.kind() == Kind::kNone ? TypeSpec() : TypeSpec(dense.as_tensor().dtype),
+                       indices.shape});
 }
 
 StructuredValue encode_extension(const TypeSpec& spec) {
@@ -164,7 +164,8 @@ StructuredValue encode_parameters(const std::vector<SavedFunction::Parameter>& p
                        keyword_defaults.empty() ? TypeSpec() : TypeSpec::map(keyword_defaults),
                        TypeSpec::map({})}));
   value.text = "FullArgSpec";
-  value.keys = {"args", "varargs", "varkw", "defaults", "kwonlyargs", "kwonlydefaults", "annotations"};
+  value.keys = {"args",       "varargs",        "varkw",      "defaults",
+                "kwonlyargs", "kwonlydefaults", "annotations"};
   return value;
 }
 

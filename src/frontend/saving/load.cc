@@ -19,7 +19,8 @@ namespace {
 
 using Kind = io::StoredObject::Kind;
 
-const io::ObjectEdge* find_child(const std::vector<io::ObjectEdge>& children, std::string_view name) {
+const io::ObjectEdge* find_child(const std::vector<io::ObjectEdge>& children,
+                                 std::string_view name) {
   const auto found = std::ranges::find(children, name, &io::ObjectEdge::name);
   return found == children.end() ? nullptr : &*found;
 }
@@ -142,7 +143,8 @@ class Loader {
       feeds.push_back(graph->add(std::move(spec)).output(0));
     }
     const Attrs attrs = {{"f", trace.function}, {"Tout", trace.function->result_dtypes()}};
-    Node* const call = &graph->add({std::string(name.substr(1)), "StatefulPartitionedCall", feeds, {}, attrs});
+    Node* const call =
+        &graph->add({std::string(name.substr(1)), "StatefulPartitionedCall", feeds, {}, attrs});
     std::vector<Output> fetches;
     for (int i = 0; i < call->num_outputs(); ++i) fetches.push_back(call->output(i));
     SessionOptions limits;
@@ -231,7 +233,8 @@ SavedFunction signature_of(const Model& model, const std::string& name) {
   }
   const auto body = [model, name, parameters](const Tree& arguments) {
     NamedTensors inputs;
-    for (int i = 0; i < arguments.size(); ++i) inputs[parameters[i].name] = arguments[i].as_tensor();
+    for (int i = 0; i < arguments.size(); ++i)
+      inputs[parameters[i].name] = arguments[i].as_tensor();
     return to_tree(model(inputs, {.signature = name}));
   };
   return SavedFunction(TreeFunction(body, {.name = "signature", .input_signature = specs}),

@@ -64,7 +64,8 @@ FunctionBody PortableFunctions::copy(const GraphFunction& function, Use use) {
   Rewriter rewriter(function.body());
   FunctionBody body = rewriter.copy([&](Node& original, NodeSpec& spec) -> Node* {
     if (lacks_counters(original)) {
-      for (const auto& [name, part] : {std::pair("cond", Use::kLoopCondition), {"body", Use::kLoopBody}}) {
+      for (const auto& [name, part] :
+           {std::pair("cond", Use::kLoopCondition), {"body", Use::kLoopBody}}) {
         const GraphFunction& held = *original.attrs()[name].as_function();
         spec.attrs.set(name, make_function(held.name(), copy(held, part)));
       }
@@ -82,7 +83,8 @@ FunctionBody PortableFunctions::copy(const GraphFunction& function, Use use) {
   for (size_t i = 0; i < body.results.size(); ++i) {
     Output& result = body.results[i];
     const bool is_passed_on = i < body.parameters.size() && result.node == body.parameters[i];
-    const bool is_kept = is_passed_on && (use == Use::kLoopBody || result.dtype() == DType::kResource);
+    const bool is_kept =
+        is_passed_on && (use == Use::kLoopBody || result.dtype() == DType::kResource);
     if (!is_kept) result = rewriter.add("Identity", "Identity", {result});
   }
   if (use == Use::kCall) return body;

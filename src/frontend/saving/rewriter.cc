@@ -8,17 +8,16 @@
 
 namespace brook {
 
-Rewriter::Rewriter(const FunctionBody& original, std::span<const TensorType> types)
+Rewriter::Rewriter(const FunctionBody& original)
     : original_(original),
       body_{.graph = std::make_shared<Graph>(),
             .result_names = original.result_names,
             .attrs = original.attrs},
       copier_(*body_.graph) {
   graph().set_producer_version(original.graph->producer_version());
-  for (size_t i = 0; i < original.parameters.size(); ++i) {
-    const Output parameter = original.parameters[i]->output(0);
-    const TensorType type = types.empty() ? static_type(parameter) : types[i];
-    copier_.substitute(parameter, add_parameter(body_, type, parameter.node->name()).output(0));
+  for (Node* parameter : original.parameters) {
+    Node& copy = add_parameter(body_, static_type(parameter->output(0)), parameter->name());
+    copier_.substitute(parameter->output(0), copy.output(0));
   }
   for (const Node* node : original.graph->nodes()) graph().names().mark_as_used(node->name());
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -11,8 +10,7 @@ namespace brook {
 // Makes a copy of a function's body in which some nodes differ.
 class Rewriter {
  public:
-  // `types`, if given, are those of the copy's parameters.
-  explicit Rewriter(const FunctionBody& original, std::span<const TensorType> types = {});
+  explicit Rewriter(const FunctionBody& original);
 
   // Copies what the results and the effects need; see NodeCopier::intercept. Call it once.
   FunctionBody copy(NodeCopier::Rewrite rewrite);

@@ -68,7 +68,8 @@ class Exporter {
       if (!function) continue;
       try {
         if (role_of<FunctionRole>(*function)->source && function->traces().empty()) {
-          throw invalid_argument("there is no trace to save; call the function first, or give it an input signature");
+          throw invalid_argument(
+              "there is no trace to save; call the function first, or give it an input signature");
         }
         set(i, describe(*function));
       } catch (Error& error) {
@@ -133,13 +134,16 @@ class Exporter {
     }
     if (!is_asset_path(value)) return set(index, {.kind = Kind::kConstant});
     const auto path = value.item<std::string>();
-    set(index, {.kind = Kind::kAsset, .name = asset_names_.unique(path.substr(path.rfind('/') + 1))});
+    set(index,
+        {.kind = Kind::kAsset, .name = asset_names_.unique(path.substr(path.rfind('/') + 1))});
   }
 
   void describe_table(int index, const Tensor& table) {
     set(index, {.kind = Kind::kResource});
-    const auto add_function = [&](std::string_view name, const std::function<Tree(const Tree&)>& body) {
-      const SavedFunction function({ConcreteFunction::trace(body, TypeSpec::tuple({}), "table")});
+    const auto add_function = [&](std::string_view name,
+                                  const std::function<Tree(const Tree&)>& body) {
+      const SavedFunction function(
+          std::vector{ConcreteFunction::trace(body, TypeSpec::tuple({}), "table")});
       io::StoredObject object = describe(function);
       set(tree_.add(index, std::string(name)), std::move(object));
     };
@@ -171,7 +175,8 @@ class Exporter {
     for (const io::ObjectEdge& child : tree_[0].children) names.mark_as_used(child.name);
     const VariableOptions options = {.name = value_of(handle).object<VariableCell>().name(),
                                      .trainable = trainable_.contains(handle)};
-    const int index = tree_.add(0, names.unique("_captured"), Variable::from_handle(handle, options));
+    const int index =
+        tree_.add(0, names.unique("_captured"), Variable::from_handle(handle, options));
     describe_data(index);
     return index;
   }
@@ -190,7 +195,8 @@ class Exporter {
   io::StoredObject describe(const SavedFunction& function) {
     io::StoredObject object = {.kind = Kind::kFunction,
                                .parameters = encode_parameters(function.parameters())};
-    for (const ConcreteFunction& trace : function.traces()) object.traces.push_back(describe(trace));
+    for (const ConcreteFunction& trace : function.traces())
+      object.traces.push_back(describe(trace));
     return object;
   }
 

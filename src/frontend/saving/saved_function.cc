@@ -73,7 +73,8 @@ const ConcreteFunction* best_trace(const std::vector<ConcreteFunction>& traces,
     const TypeSpec spec = given(trace.parameters());
     if (!spec.is_compatible_with(trace.parameters())) continue;
     const bool sure = spec.is_subtype_of(trace.parameters());
-    if (best != nullptr && sure == is_sure && !trace.parameters().is_subtype_of(best->parameters())) {
+    if (best != nullptr && sure == is_sure &&
+        !trace.parameters().is_subtype_of(best->parameters())) {
       continue;
     }
     if (sure || !is_sure) best = &trace;

@@ -1,6 +1,5 @@
 // Checkpoints by name.
 
-#include <algorithm>
 #include <utility>
 
 #include "brook/checkpoint.h"
@@ -11,7 +10,10 @@
 namespace brook {
 namespace {
 
-io::Slice slice_of(const Variable& part, const Shape& full_shape, const Shape& offset) {
+bool is_part(const Variable& variable) { return variable.options().slice.has_value(); }
+
+io::Slice slice_of(const Variable& part) {
+  const auto& [full_name, full_shape, offset] = *part.options().slice;
   const PartialShape& shape = part.shape();
   if (!shape.is_fully_known() || shape.rank() != offset.rank()) {
     throw invalid_argument("the part '{}' of shape {} cannot start at {}", part.name(), shape,
@@ -28,33 +30,32 @@ Saver::Saver(const CheckpointOptions& options) : options_(options) {}
 
 Saver::Saver(const std::vector<Variable>& variables, const CheckpointOptions& options)
     : options_(options) {
-  for (const Variable& variable : variables) add(variable.name(), variable);
+  for (const Variable& variable : variables) {
+    add(is_part(variable) ? variable.options().slice->full_name : variable.name(), variable);
+  }
 }
 
 void Saver::add(const std::string& name, const Variable& variable) {
-  const auto namesake = std::ranges::find(entries_, name, &Entry::name);
-  if (namesake == entries_.end()) return entries_.push_back({name, variable});
-  if (namesake->variable == variable) return;
-  throw invalid_argument(
-      "two variables are called '{}'; add one under another name, or save them by path with a "
-      "Checkpoint",
-      name);
-}
-
-void Saver::add_part(const std::string& name, const Variable& part, const Shape& full_shape,
-                     const Shape& offset) {
-  slice_of(part, full_shape, offset);  // Reports a bad box now.
-  entries_.push_back({name, part, true, full_shape, offset});
+  for (const auto& [taken, other] : entries_) {
+    if (taken != name) continue;
+    if (other == variable) return;
+    if (is_part(other) && is_part(variable)) continue;
+    throw invalid_argument(
+        "two variables are called '{}'; add one under another name, or save them by path with a "
+        "Checkpoint",
+        name);
+  }
+  entries_.emplace_back(name, variable);
 }
 
 void Saver::save(const std::string& prefix, const v1::Session* session) const {
   std::vector<Value> values;
-  for (const Entry& entry : entries_) values.push_back(cell_of(entry.variable, session).read());
+  for (const auto& [name, variable] : entries_) values.push_back(cell_of(variable, session).read());
   io::CheckpointWriter writer(prefix);
   for (size_t i = 0; i < entries_.size(); ++i) {
-    const auto& [name, variable, is_part, full_shape, offset] = entries_[i];
+    const auto& [name, variable] = entries_[i];
     writer.add(name, values[i],
-               is_part ? slice_of(variable, full_shape, offset) : io::Slice(values[i].shape()));
+               is_part(variable) ? slice_of(variable) : io::Slice(values[i].shape()));
   }
   writer.commit();
   io::record_checkpoint(prefix, options_.keep);
@@ -63,9 +64,8 @@ void Saver::save(const std::string& prefix, const v1::Session* session) const {
 void Saver::restore(const std::string& path, const v1::Session* session) const {
   const io::CheckpointReader reader(checkpoint_prefix(path));
   std::vector<std::pair<VariableCell*, Value>> assignments;
-  for (const auto& [name, variable, is_part, full_shape, offset] : entries_) {
-    Value value =
-        is_part ? reader.read(name, slice_of(variable, full_shape, offset)) : reader.read(name);
+  for (const auto& [name, variable] : entries_) {
+    Value value = is_part(variable) ? reader.read(name, slice_of(variable)) : reader.read(name);
     check_fit(variable, name, value.dtype(), value.shape());
     assignments.emplace_back(&cell_of(variable, session), std::move(value));
   }

@@ -15,14 +15,6 @@ namespace {
 
 using Kind = io::StoredObject::Kind;
 
-// `name` with only the characters that TensorFlow allows in that of a node.
-std::string node_name(std::string name) {
-  const auto is_plain = [](unsigned char c) { return c < 128 && std::isalnum(c) != 0; };
-  std::ranges::replace_if(
-      name, [&](char c) { return !is_plain(c) && c != '/' && c != '.' && c != '-'; }, '_');
-  return name.empty() || !is_plain(name[0]) ? "node" + name : name;
-}
-
 class Builder {
  public:
   Builder(const ServingPlan& plan, io::ModelContents& model)
@@ -43,7 +35,7 @@ class Builder {
 
  private:
   Tensor add(const std::string& name, std::string op, Attrs attrs) {
-    NodeSpec spec = {.name = node_name(name), .op = std::move(op), .attrs = std::move(attrs)};
+    NodeSpec spec = {.name = to_node_name(name), .op = std::move(op), .attrs = std::move(attrs)};
     return to_tensor(trace_.add(std::move(spec)).output(0));
   }
 
@@ -52,8 +44,9 @@ class Builder {
   }
 
   Tensor add_variable(const std::string& name, DType dtype, const PartialShape& shape) {
-    const std::string unique = model_.graph->names().unique(node_name(name), false);
-    return add(unique, "VarHandleOp", {{"shared_name", unique}, {"dtype", dtype}, {"shape", shape}});
+    const std::string unique = model_.graph->names().unique(to_node_name(name), false);
+    return add(unique, "VarHandleOp",
+               {{"shared_name", unique}, {"dtype", dtype}, {"shape", shape}});
   }
 
   // A loader feeds the path only to the init op, so a variable keeps it for the signatures.
@@ -101,8 +94,10 @@ class Builder {
     io::SignatureDef& signature = model_.signatures[name];
     Tensors inputs;
     for (const io::StructuredValue& input : trace.arguments.items[1].items) {
-      inputs.push_back(add_placeholder(format("{}_{}", name, input.text), input.dtype, input.shape));
-      signature.inputs[input.text] = {output_of(inputs.back()).to_string(), input.dtype, input.shape};
+      inputs.push_back(
+          add_placeholder(format("{}_{}", name, input.text), input.dtype, input.shape));
+      signature.inputs[input.text] = {output_of(inputs.back()).to_string(), input.dtype,
+                                      input.shape};
     }
     const Tensors outputs = call(trace, inputs);
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -136,7 +131,8 @@ class Builder {
     const auto restore = [&](const Tensors&) {
       const Tensors values =
           keys.empty() ? Tensors() : apply_op("RestoreV2", which, {{"dtypes", dtypes}});
-      for (size_t i = 0; i < keys.size(); ++i) apply_op("AssignVariableOp", {handles[i], values[i]});
+      for (size_t i = 0; i < keys.size(); ++i)
+        apply_op("AssignVariableOp", {handles[i], values[i]});
       return Tensors{op("Identity", {prefix})};
     };
     model_.prefix_tensor = output_of(prefix).to_string();
@@ -152,6 +148,13 @@ class Builder {
 };
 
 }  // namespace
+
+std::string to_node_name(std::string name) {
+  const auto is_plain = [](unsigned char c) { return c < 128 && std::isalnum(c) != 0; };
+  std::ranges::replace_if(
+      name, [&](char c) { return !is_plain(c) && c != '/' && c != '.' && c != '-'; }, '_');
+  return name.empty() || !is_plain(name[0]) ? "node" + name : name;
+}
 
 void build_serving_graph(const ServingPlan& plan, io::ModelContents& model) {
   Builder(plan, model).build();

@@ -21,6 +21,9 @@ struct ServingPlan {
   std::map<std::string, int> signatures;
 };
 
+// `name` with only the characters that TensorFlow allows in that of a node.
+std::string to_node_name(std::string name);
+
 // Fills in all of `model` but its objects, and the names of the constants among those.
 void build_serving_graph(const ServingPlan& plan, io::ModelContents& model);
 

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "core/errors.h"
+#include "core/function_ref.h"
 #include "frontend/saving/roles.h"
 #include "graph/names.h"
 
@@ -81,7 +82,8 @@ ConcreteFunction as_signature(const SavedFunction& function) {
     Tensors flat;
     for (const std::string& name : inputs) flat.push_back(arguments[0][name].as_tensor());
     std::vector<std::pair<Tree, Tree>> named;
-    for (const Tensor& output : trace.flat()(flat)) named.emplace_back(outputs[named.size()], output);
+    for (const Tensor& output : trace.flat()(flat))
+      named.emplace_back(outputs[named.size()], output);
     return Tree::map(std::move(named));
   };
   const TypeSpec all = TypeSpec::extension(SavedFunction::pack_keywords(keywords).type(), fields);

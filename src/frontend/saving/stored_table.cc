@@ -6,7 +6,8 @@
 namespace brook {
 
 bool is_table(const Tensor& handle) {
-  if (handle.is_symbolic() || handle.dtype() != DType::kResource || handle.size() != 1) return false;
+  if (handle.is_symbolic() || handle.dtype() != DType::kResource || handle.size() != 1)
+    return false;
   return dynamic_cast<ops::LookupTable*>(value_of(handle).data<Handle>()->get()) != nullptr;
 }
 

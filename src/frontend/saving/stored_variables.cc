@@ -2,7 +2,9 @@
 
 #include "brook/v1.h"
 #include "core/errors.h"
+#include "frontend/model_function.h"
 #include "graph/apply.h"
+#include "graph/tensor_impl.h"
 
 namespace brook {
 
@@ -15,7 +17,9 @@ VariableCell& cell_of(const Variable& variable, const v1::Session* session) {
         "pass it the session",
         variable.name());
   }
-  return value_of(session->run({handle})[0]).object<VariableCell>();
+  const Output place = output_of(handle);
+  const Tensor fetch = place.is_ref() ? to_tensor(handle_for_ref(*place.node)) : handle;
+  return value_of(session->run({fetch})[0]).object<VariableCell>();
 }
 
 void check_fit(const Variable& variable, std::string_view key, DType dtype, const Shape& shape) {
