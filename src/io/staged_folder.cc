@@ -79,7 +79,7 @@ bool share_files(const std::string& target, const std::string& staged, NameTest 
   });
 }
 
-void exchange(const std::string& staged, const std::string& target) {
+void swap_folders(const std::string& staged, const std::string& target) {
   if (renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) return;
   if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) {
     throw system_failure("replace", target, errno);
@@ -170,7 +170,7 @@ void StagedFolder::commit(NameTest is_obsolete) {
     return replace_one_by_one(path_, names, target_, is_obsolete);
   }
   flush_folder(path_);
-  exchange(path_, target_);
+  swap_folders(path_, target_);
   may_remove_ = false;
   flush_folder(parent_folder(target_));
   dissolve(path_, target_, goes);
