@@ -17,7 +17,8 @@ struct ProgressOptions {
   /// Whether to redraw one line. By default only if the stream is `std::cout`, `std::cerr` or
   /// `std::clog` and goes to a terminal.
   std::optional<bool> terminal = {};
-  /// How many plain lines to write otherwise, at even steps. With an unknown total there is one.
+  /// How many plain lines to write otherwise, at even steps, or just at the end if the total is
+  /// unknown. If this is above 1, the first update gets a line too.
   int lines = 10;
 };
 

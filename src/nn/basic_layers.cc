@@ -77,8 +77,8 @@ Dropout::Dropout(double rate, const DropoutOptions& options)
 Tensor Dropout::operator()(const Tensor& x, bool training) const {
   if (rate_ == 0) return x;
   const NameScope scope(name());
-  // A key and a count of calls. Made outside training too, since only a function's first trace may
-  // make variables.
+  // A key and a count of calls. Made outside training too, so that the layer's variables are the
+  // same in both modes.
   const auto start = [this](const Shape&, DType dtype) {
     const Shape scalar;
     const Tensor key =

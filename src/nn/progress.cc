@@ -59,8 +59,9 @@ class ProgressBar::State {
 
   void update(int64_t done, const Metrics& metrics) {
     if (is_finished_) return;
-    const bool is_due = is_terminal_ ? Clock::now() >= next_redraw_
-                                     : portion(done, lines_) > portion(done_, lines_);
+    const bool is_line_due =
+        (lines_ > 1 && !has_drawn_) || portion(done, lines_) > portion(done_, lines_);
+    const bool is_due = is_terminal_ ? Clock::now() >= next_redraw_ : is_line_due;
     done_ = done;
     metrics_ = metrics;
     is_shown_ = false;

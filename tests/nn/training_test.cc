@@ -229,10 +229,11 @@ TEST(ProgressBar, WritesPlainLinesUnlessOnATerminal) {
     return out.str();
   };
   const std::string plain = shown(100, {.label = "fit", .lines = 4});
-  EXPECT_TRUE(plain.starts_with("fit  25/100  loss 0.04000  ")) << plain;
-  EXPECT_EQ(std::ranges::count(plain, '\n'), 4);
+  EXPECT_TRUE(plain.starts_with("fit   1/100  loss 1.000  ")) << plain;
+  EXPECT_NE(plain.find("\nfit  25/100  loss 0.04000  "), std::string::npos);
+  EXPECT_EQ(std::ranges::count(plain, '\n'), 5);
   EXPECT_EQ(plain.find_first_of("\r\x1b"), std::string::npos);
-  EXPECT_TRUE(shown(-1, {}).starts_with("100/?  loss 0.01000"));
+  EXPECT_TRUE(shown(-1, {.lines = 1}).starts_with("100/?  loss 0.01000"));
   const std::string redrawn = shown(100, {.terminal = true});
   EXPECT_EQ(redrawn.find('\n'), redrawn.size() - 1);
   EXPECT_NE(redrawn.find("━ 100/100"), std::string::npos);
