@@ -18,6 +18,8 @@ if(BROOK_BUILD_TOOLS)
       add_test(NAME example_${name} COMMAND example_${name})
     endif()
   endforeach()
+  set_tests_properties(example_demo PROPERTIES PASS_REGULAR_EXPRESSION
+                       "new rows: (1|0\\.9[5-9]).*followed by 6.*GFLOP/s")
   add_test(NAME op_table COMMAND tool_op_table --check ${PROJECT_SOURCE_DIR}/docs/ops.md)
 endif()
 

@@ -246,6 +246,21 @@ TEST_F(Scopes, V18_WrongTypesDoNotCompileAndWrongNamesLeaveNoScopeOpen) {
   EXPECT_EQ(get().name(), "w");
 }
 
+TEST_F(Scopes, V21_ASaverMatchesByNameWhateverThePartitioning) {
+  const TempFolder folder;
+  const Tensor rows = tensor({1.F, 2.F, 3.F});
+  const Partitioner halves = fixed_size_partitioner(2);
+  initial(get_variable("table", {3}, {.initial_value = rows, .partitioner = halves}));
+  Saver(graph.variables()).save(folder / "model", &session);
+
+  const v1::Graph other;
+  const auto in_other = other.as_default();
+  const Weight table = get_variable("table", {3}, {.partitioner = fixed_size_partitioner(3)});
+  const v1::Session restored(other);
+  Saver(other.variables()).restore(folder / "model", &restored);
+  expect_close(restored.run({table})[0], rows);
+}
+
 TEST_F(Scopes, EachGraphAndThreadHasItsOwnCurrentScope) {
   const VariableScope net("net");
   std::thread([&] { EXPECT_EQ((v1::Graph::Scope(graph), get().name()), "w"); }).join();
