@@ -10,8 +10,8 @@
 
 namespace brook {
 
-/// An int32 scalar. Throws `kInvalidArgument` if `batch` has no tensor, or if its tensors are known
-/// to differ in their first size.
+/// An int32 scalar. Throws `kInvalidArgument` if `batch` has no tensor, or, at once or when the
+/// graph runs, if its tensors differ in their first size.
 BROOK_API Tensor count_rows(const Tree& batch);
 /// Row `index`, an integer scalar.
 BROOK_API Tree row_at(const Tree& batch, const Operand& index);

@@ -4,9 +4,11 @@
 #include <utility>
 
 #include "brook/array.h"
+#include "brook/math.h"
 #include "core/errors.h"
 #include "frontend/types/batch.h"
 #include "frontend/types/node.h"
+#include "frontend/types/rows.h"
 #include "graph/apply.h"
 
 namespace brook {
@@ -117,10 +119,15 @@ TypeSpec TypeSpec::unbatched() const {
 
 Tensor count_rows(const Tree& batch) {
   const int64_t known = types::known_rows(TypeSpec::of(batch));
-  if (known != kUnknown) return Operand(known).tensor(DType::kInt32);
-  Tensor count;
+  Tensor count = known != kUnknown ? Operand(known).tensor(DType::kInt32) : Tensor();
   for_each_part<Tree>(batch, [&](const BatchRule& rule, const Tree& part) {
-    if (!count.defined()) count = rule.count_rows(part);
+    if (rule.known_rows(TypeSpec::of(part)) != kUnknown) return;
+    const Tensor own = rule.count_rows(part);
+    if (count.defined()) {
+      types::require_all(equal(own, count), "the tensors of a batch must have as many rows");
+    } else {
+      count = own;
+    }
   });
   return count;
 }

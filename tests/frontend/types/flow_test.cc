@@ -92,6 +92,14 @@ TEST(StructuredFlow, X21_ScanStacksItsStates) {
   expect_both_ways(bounds, tensor({4, 2, 7}), Span{tensor({2, 2, 7}), tensor({13, 9, 7})});
 }
 
+TEST(StructuredFlow, X21_RowCountsThatOnlyARunTellsMustAgree) {
+  const auto widths = function(
+      [](const Span& all) { return map_fn([](const Span& s) { return s.hi - s.lo; }, all); },
+      {.input_signature = {{vector_span_spec()}}});
+  expect_close(widths({tensor({1, 2}), tensor({5, 9})}), tensor({4, 7}));
+  expect_error(kInvalid, "as many rows", [&] { widths({tensor({1}), tensor({5, 9})}); });
+}
+
 TEST(StructuredFlow, X19_TapesDifferentiateALoopToTheSecondOrder) {
   const auto slopes = [](const Tensor& x) {
     GradientTape outer;
