@@ -9,6 +9,7 @@
 #include "compute/copy.h"
 #include "compute/elementwise.h"
 #include "compute/nn/window_kernels.h"
+#include "compute/nn/winograd.h"
 #include "compute/reduce.h"
 
 namespace brook::compute {
@@ -111,6 +112,15 @@ bool next_choice(const std::vector<std::vector<Phase>>& phases, Dims& choice) {
   return false;
 }
 
+// A constant filter for Winograd's method, with the original in case the method fails.
+struct SpreadFilter : Object {
+  static constexpr std::string_view kKind = "spread filter";
+  std::string_view kind() const override { return kKind; }
+
+  Value original;
+  Value spread;
+};
+
 // Applies the epilogue in passes of its own.
 Value finished(Value y, const Epilogue& epilogue) {
   const auto add = [&](const void* data, const Shape& shape) {
@@ -157,7 +167,17 @@ ConvolutionPlan::ConvolutionPlan(const Convolution& convolution, ConvolutionPass
   } else if (c.groups > 1 && c.groups == c.window.channels && is_floating(c.dtype) &&
              c.output_channels / c.groups < kWideMultiplier) {
     method_ = Method::kDepthwise;
-  } else if (pass == ConvolutionPass::kInputGradient) {
+  } else if (std::optional<WinogradPlan> plan = WinogradPlan::make(c, pass, constant_filter)) {
+    method_ = Method::kWinograd;
+    winograd_ = std::make_shared<WinogradPlan>(*std::move(plan));
+  } else {
+    plan_contractions();
+  }
+}
+
+void ConvolutionPlan::plan_contractions() {
+  method_ = Method::kContractions;
+  if (pass_ == ConvolutionPass::kInputGradient) {
     plan_input_gradient();
   } else {
     plan_over_input();
@@ -271,7 +291,7 @@ Value ConvolutionPlan::padded(const Value& a) const {
 }
 
 // Each input channel is repeated once for each of its outputs, so that the kernels see one to one.
-Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b) const {
+Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b, const Epilogue& epilogue) const {
   const Convolution& c = convolution_;
   const DType wide = arithmetic_dtype(c.dtype);
   const int64_t multiplier = c.output_channels / c.groups;
@@ -288,7 +308,7 @@ Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b) const {
   }
   Value image;
   if (pass_ == ConvolutionPass::kOutput) {
-    image = fold_windows(Fold::kWeightedSum, window, read_input(), cast(b, wide));
+    image = fold_windows(Fold::kWeightedSum, window, read_input(), cast(b, wide), epilogue);
   } else {
     image = spread_windows(Fold::kWeightedSum, window, read(a), cast(b, wide));
     if (multiplier > 1) {
@@ -299,7 +319,29 @@ Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b) const {
   return cast(c.channels_first ? to_channels_first(image) : image, c.dtype);
 }
 
+Value ConvolutionPlan::run_winograd(const Value& a, const Value& b, const Epilogue& epilogue) const {
+  SpreadFilter operand;
+  if (constant_filter_) {
+    operand = b.object<SpreadFilter>();
+  } else {
+    operand.original = b;
+    operand.spread = pass_ == ConvolutionPass::kFilterGradient ? b : winograd_->transform_filter(b);
+  }
+  Value result(DType::kFloat32, result_shape_);
+  if (winograd_->run(a, operand.spread, epilogue, result)) return result;
+  ConvolutionPlan direct = *this;
+  direct.constant_filter_ = false;
+  direct.plan_contractions();
+  return direct.run(a, operand.original, epilogue);
+}
+
 Value ConvolutionPlan::pack_filter(const Value& filter) const {
+  if (method_ == Method::kWinograd) {
+    const auto packed = std::make_shared<SpreadFilter>();
+    packed->original = filter;
+    packed->spread = winograd_->transform_filter(filter);
+    return Value::handle(DType::kVariant, packed);
+  }
   const int64_t bytes = pieces_.empty() ? 0 : pieces_[0].plan.packed_b_bytes();
   if (bytes == 0) return filter;
   Value packed(DType::kUInt8, {bytes});
@@ -310,7 +352,8 @@ Value ConvolutionPlan::pack_filter(const Value& filter) const {
 Value ConvolutionPlan::run(const Value& a, const Value& b, const Epilogue& epilogue) const {
   const DType dtype = convolution_.dtype;
   if (method_ == Method::kZeros) return finished(Value::zeros(dtype, result_shape_), epilogue);
-  if (method_ == Method::kDepthwise) return finished(run_depthwise(a, b), epilogue);
+  if (method_ == Method::kDepthwise) return run_depthwise(a, b, epilogue);
+  if (method_ == Method::kWinograd) return run_winograd(a, b, epilogue);
   const Value source = padded(a);
   Value result = leaves_gaps_ ? Value::zeros(dtype, result_shape_) : Value(dtype, result_shape_);
   for (const Piece& piece : pieces_) {

@@ -3,6 +3,7 @@
 // Convolution in any number of dimensions, and its two gradients. Trusts its caller.
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "compute/contraction.h"
@@ -32,8 +33,11 @@ enum class ConvolutionPass {
   kFilterGradient,  // From the input and the output's gradient.
 };
 
+class WinogradPlan;
+
 // Contractions that read their first operand, padded once if need be, through overlapping strides;
-// no patch is ever copied out. Immutable, so any number of threads may run one plan.
+// no patch is ever copied out. Depthwise convolutions have kernels of their own, and Winograd's
+// method is used where it pays. Immutable, so any number of threads may run one plan.
 class ConvolutionPlan {
  public:
   // With `constant_filter`, which is for kOutput, `run` takes what `pack_filter` returns.
@@ -43,13 +47,15 @@ class ConvolutionPlan {
   // The filter as `run` reads it best, which may be `filter` itself.
   Value pack_filter(const Value& filter) const;
 
+  bool uses_winograd() const { return method_ == Method::kWinograd; }
+
   // The operands are in the order that ConvolutionPass lists them. Only kOutput in float32 with the
   // channels last takes an epilogue: a bias for each output channel, a residual shaped like the
   // output, and bounds.
   Value run(const Value& a, const Value& b, const Epilogue& epilogue = {}) const;
 
  private:
-  enum class Method { kZeros, kDepthwise, kContractions };
+  enum class Method { kZeros, kDepthwise, kWinograd, kContractions };
 
   // A contraction, and where it starts in each tensor, in elements.
   struct Piece {
@@ -59,10 +65,12 @@ class ConvolutionPlan {
     int64_t c = 0;
   };
 
+  void plan_contractions();
   void plan_over_input();
   void plan_input_gradient();
   Value padded(const Value& a) const;
-  Value run_depthwise(const Value& a, const Value& b) const;
+  Value run_depthwise(const Value& a, const Value& b, const Epilogue& epilogue) const;
+  Value run_winograd(const Value& a, const Value& b, const Epilogue& epilogue) const;
 
   Convolution convolution_;
   ConvolutionPass pass_;
@@ -73,6 +81,7 @@ class ConvolutionPlan {
   int64_t padded_offset_ = 0;  // Of its first element, once it is padded.
   bool leaves_gaps_ = false;   // Whether some of the result is written by no piece.
   std::vector<Piece> pieces_;
+  std::shared_ptr<const WinogradPlan> winograd_;
 };
 
 }  // namespace brook::compute

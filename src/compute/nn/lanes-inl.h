@@ -11,6 +11,8 @@
 
 #include <cstdint>
 
+#define BROOK_INLINE_BODY __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace brook::compute::HWY_NAMESPACE {
 
@@ -27,6 +29,17 @@ HWY_INLINE void for_lanes(int64_t begin, int64_t end, const Body& body) {
     for (; i + 4 <= end; i += 4) body(hn::CappedTag<T, 4>(), i);
   }
   for (; i < end; ++i) body(hn::CappedTag<T, 1>(), i);
+}
+
+// NaN passes through.
+template <class V>
+HWY_INLINE V clamped(V x, V low, V high) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4) {
+    return hn::Min(high, hn::Max(low, x));  // x86 gives the second operand if either is NaN.
+  } else {
+    return hn::IfThenElse(hn::Lt(x, low), low, hn::IfThenElse(hn::Gt(x, high), high, x));
+  }
 }
 
 }  // namespace brook::compute::HWY_NAMESPACE

@@ -23,6 +23,7 @@ struct RunOperands {
   int64_t channels;
   int64_t begin;  // The channels to work on.
   int64_t end;
+  Epilogue epilogue = {};
 };
 
 using RunKernel = void (*)(const RunOperands&, const WindowRun&);
@@ -47,51 +48,105 @@ HWY_INLINE V max_or_nan(V best, V x) {
   return hn::IfThenElse(hn::Or(hn::Gt(x, best), hn::IsNaN(x)), x, best);
 }
 
-template <Fold kFold, class T, int kPixels>
+// A register tile of totals: kPixels adjacent pixels by kVectors vectors of channels.
+template <Fold kFold, class T, int kPixels, int kVectors, class D>
+class FoldTile {
+ public:
+  HWY_INLINE FoldTile() {
+    const T start = kFold == Fold::kMax ? -std::numeric_limits<T>::infinity() : T{0};
+    for_each([&](V& total, int, int) HWY_ATTR BROOK_INLINE_BODY { total = hn::Set(D(), start); });
+  }
+
+  HWY_INLINE void add_tap(const T* x, int64_t step, const T* weights) {
+    for_each([&](V& total, int p, int lane) HWY_ATTR BROOK_INLINE_BODY {
+      const V value = hn::LoadU(D(), x + p * step + lane);
+      if constexpr (kFold == Fold::kMax) {
+        total = max_or_nan(total, value);
+      } else if constexpr (kFold == Fold::kMean) {
+        total = hn::Add(total, value);
+      } else {
+        total = hn::MulAdd(value, hn::LoadU(D(), weights + lane), total);
+      }
+    });
+  }
+
+  // `at` is the first pixel's place in the output, and `channel` the first channel.
+  HWY_INLINE void store(const RunOperands& o, size_t taps, int64_t at, int64_t channel) {
+    const D d;
+    const int64_t channels = o.channels;
+    const auto add = [&](const void* addend, int64_t first, int64_t step) HWY_ATTR BROOK_INLINE_BODY {
+      if (addend == nullptr) return;
+      for_each([&](V& total, int p, int lane) HWY_ATTR BROOK_INLINE_BODY {
+        total = hn::Add(total, hn::LoadU(d, static_cast<const T*>(addend) + first + p * step + lane));
+      });
+    };
+    if constexpr (kFold == Fold::kWeightedSum) {
+      add(o.epilogue.residual, at + channel, channels);
+      add(o.epilogue.bias, channel, 0);
+    }
+    const V low = hn::Set(d, static_cast<T>(o.epilogue.low));
+    const V high = hn::Set(d, static_cast<T>(o.epilogue.high));
+    T* y = static_cast<T*>(o.target) + at + channel;
+    for_each([&](V& total, int p, int lane) HWY_ATTR BROOK_INLINE_BODY {
+      if constexpr (kFold == Fold::kMean) total = hn::Div(total, hn::Set(d, static_cast<T>(taps)));
+      if constexpr (kFold == Fold::kWeightedSum) total = clamped(total, low, high);
+      hn::StoreU(total, d, y + p * channels + lane);
+    });
+  }
+
+ private:
+  using V = hn::Vec<D>;
+
+  template <class Body>
+  HWY_INLINE void for_each(const Body& body) {
+#pragma GCC unroll 4
+    for (int p = 0; p < kPixels; ++p) {
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) body(totals_[p][v], p, v * static_cast<int>(hn::MaxLanes(D())));
+    }
+  }
+
+  V totals_[kPixels][kVectors];
+};
+
+template <Fold kFold, class T, int kPixels, int kVectors>
 HWY_INLINE void fold_pixels(const RunOperands& o, const WindowRun& run, int64_t pixel) {
   const T* x = static_cast<const T*>(o.source) + pixel * run.step;
   const T* filter = static_cast<const T*>(o.operand);
-  T* y = static_cast<T*>(o.target) + run.output + pixel * o.channels;
   const int64_t step = run.step;
-  const int64_t channels = o.channels;
   const std::span<const Tap> taps = run.taps;
-  for_lanes<T>(o.begin, o.end, [=](auto d, int64_t c) HWY_ATTR {
-    hn::Vec<decltype(d)> totals[kPixels];
-#pragma GCC unroll 4
-    for (auto& total : totals) {
-      total = hn::Set(d, kFold == Fold::kMax ? -std::numeric_limits<T>::infinity() : T{0});
-    }
+  const auto fold = [&](auto tile, int64_t c) HWY_ATTR BROOK_INLINE_BODY {
     for (const Tap& tap : taps) {
-#pragma GCC unroll 4
-      for (int p = 0; p < kPixels; ++p) {
-        const auto value = hn::LoadU(d, x + tap.input + p * step + c);
-        if constexpr (kFold == Fold::kMax) {
-          totals[p] = max_or_nan(totals[p], value);
-        } else if constexpr (kFold == Fold::kMean) {
-          totals[p] = hn::Add(totals[p], value);
-        } else {
-          totals[p] = hn::MulAdd(value, hn::LoadU(d, filter + tap.filter + c), totals[p]);
-        }
-      }
+      tile.add_tap(x + c + tap.input, step,
+                   kFold == Fold::kWeightedSum ? filter + c + tap.filter : nullptr);
     }
-#pragma GCC unroll 4
-    for (int p = 0; p < kPixels; ++p) {
-      if constexpr (kFold == Fold::kMean) {
-        totals[p] = hn::Div(totals[p], hn::Set(d, static_cast<T>(taps.size())));
-      }
-      hn::StoreU(totals[p], d, y + p * channels + c);
+    tile.store(o, taps.size(), run.output + pixel * o.channels, c);
+  };
+  int64_t c = 0;
+  if constexpr (kVectors > 1) {
+    constexpr int64_t kWidth = kVectors * hn::MaxLanes(hn::ScalableTag<T>());
+    for (; c + kWidth <= o.channels; c += kWidth) {
+      fold(FoldTile<kFold, T, kPixels, kVectors, hn::ScalableTag<T>>(), c);
     }
+  }
+  for_lanes<T>(c, o.channels, [&](auto d, int64_t first) HWY_ATTR BROOK_INLINE_BODY {
+    fold(FoldTile<kFold, T, kPixels, 1, decltype(d)>(), first);
   });
 }
 
+// Several totals at once hide the latency of the additions, and pixels share each load of a weight.
 template <Fold kFold, class T>
 void fold_run(const RunOperands& o, const WindowRun& run) {
-  // Four pixels share each load of a weight, and hide the latency of the additions.
-  int64_t pixel = 0;
-  if constexpr (std::is_same_v<T, float>) {
-    for (; pixel + 4 <= run.pixels; pixel += 4) fold_pixels<kFold, T, 4>(o, run, pixel);
+  constexpr bool kIsTuned = std::is_same_v<T, float>;
+  if (kIsTuned && run.pixels >= 4) {
+    for (int64_t pixel = 0; pixel < run.pixels; pixel += 4) {
+      fold_pixels<kFold, T, kIsTuned ? 4 : 1, kIsTuned ? 2 : 1>(o, run, std::min(pixel, run.pixels - 4));
+    }
+    return;
   }
-  for (; pixel < run.pixels; ++pixel) fold_pixels<kFold, T, 1>(o, run, pixel);
+  for (int64_t pixel = 0; pixel < run.pixels; ++pixel) {
+    fold_pixels<kFold, T, 1, kIsTuned ? 4 : 1>(o, run, pixel);
+  }
 }
 
 template <Fold kFold, class T>
@@ -174,11 +229,11 @@ double cycles_for(const Window& window, int64_t pixels, int64_t channels) {
 
 }  // namespace
 
-Value fold_windows(Fold fold, const Window& window, const Value& x, const Value& filter) {
+Value fold_windows(Fold fold, const Window& window, const Value& x, const Value& filter, const Epilogue& epilogue) {
   Value y(x.dtype(), window.output_shape());
   const RunKernel kernel = kernels_for(x.dtype()).fold[static_cast<int>(fold)];
   const int64_t channels = window.channels;
-  const RunOperands operands{x.data(), filter.data(), y.mutable_data(), channels, 0, channels};
+  const RunOperands operands{x.data(), filter.data(), y.mutable_data(), channels, 0, channels, epilogue};
   for_each_run(window, [&](const WindowRun& run) { kernel(operands, run); });
   return y;
 }
