@@ -15,14 +15,14 @@ struct Case {
 };
 
 constexpr Case kCases[] = {
-    {1, 56, 56, 64, 3, 3, 64},  {1, 28, 28, 128, 3, 3, 128}, {1, 14, 14, 256, 3, 3, 256},
-    {1, 7, 7, 512, 3, 3, 512},  {64, 14, 14, 32, 3, 3, 64},  {1, 32, 48, 64, 3, 3, 32},
-    {1, 32, 40, 12, 3, 3, 12},  {1, 128, 128, 16, 3, 3, 16}, {1, 540, 960, 32, 3, 3, 32},
-    {16, 10, 10, 28, 3, 3, 48}, {1, 32, 32, 32, 5, 5, 32},   {1, 172, 264, 8, 3, 39, 8},
-    {2, 1, 85, 128, 1, 5, 128}, {1, 1, 1000, 64, 1, 3, 64},  {1, 17, 17, 128, 7, 1, 128},
-    {64, 28, 28, 1, 3, 3, 32},  {1, 224, 224, 3, 7, 7, 64, 2}, {1, 112, 112, 32, 3, 3, 0},
-    {1, 112, 112, 96, 3, 3, 0, 2}, {1, 56, 56, 144, 3, 3, 0}, {1, 14, 14, 576, 3, 3, 0},
-    {1, 7, 7, 960, 3, 3, 0},    {1, 25, 5, 64, 3, 3, 0}};
+    {1, 56, 56, 64, 3, 3, 64},     {1, 28, 28, 128, 3, 3, 128},   {1, 14, 14, 256, 3, 3, 256},
+    {1, 7, 7, 512, 3, 3, 512},     {64, 14, 14, 32, 3, 3, 64},    {1, 32, 48, 64, 3, 3, 32},
+    {1, 32, 40, 12, 3, 3, 12},     {1, 128, 128, 16, 3, 3, 16},   {1, 540, 960, 32, 3, 3, 32},
+    {16, 10, 10, 28, 3, 3, 48},    {1, 32, 32, 32, 5, 5, 32},     {1, 172, 264, 8, 3, 39, 8},
+    {2, 1, 85, 128, 1, 5, 128},    {1, 1, 1000, 64, 1, 3, 64},    {1, 17, 17, 128, 7, 1, 128},
+    {64, 28, 28, 1, 3, 3, 32},     {1, 224, 224, 3, 7, 7, 64, 2}, {1, 112, 112, 32, 3, 3, 0},
+    {1, 112, 112, 96, 3, 3, 0, 2}, {1, 56, 56, 144, 3, 3, 0},     {1, 14, 14, 576, 3, 3, 0},
+    {1, 7, 7, 960, 3, 3, 0},       {1, 25, 5, 64, 3, 3, 0}};
 
 Convolution with_same_padding(const Case& c) {
   const auto axis = [&](int64_t input, int64_t size) {
@@ -52,7 +52,8 @@ void time_case(const Case& shape) {
   const Value y = Value::zeros(c.dtype, c.output_shape());
   const double operations = 2e-9 * static_cast<double>(c.window.output_pixels() * filter.size());
   const auto report = [&](const ConvolutionPlan& plan, const Value& a, const Value& b) {
-    std::printf(" %7.0f%c", operations / best_seconds(plan, a, b), plan.uses_winograd() ? '*' : ' ');
+    std::printf(" %7.0f%c", operations / best_seconds(plan, a, b),
+                plan.uses_winograd() ? '*' : ' ');
   };
   std::printf("%-18s %-16s", x.shape().to_string().c_str(), filter.shape().to_string().c_str());
   const ConvolutionPlan packed(c, ConvolutionPass::kOutput, true);
@@ -67,7 +68,7 @@ void time_case(const Case& shape) {
 }  // namespace brook::compute
 
 int main() {
-  std::printf("%-18s %-16s %8s %8s %8s %8s   (*: Winograd)\n", "input", "filter", "packed", "output",
-              "d input", "d filter");
+  std::printf("%-18s %-16s %8s %8s %8s %8s   (*: Winograd)\n", "input", "filter", "packed",
+              "output", "d input", "d filter");
   for (const auto& shape : brook::compute::kCases) brook::compute::time_case(shape);
 }

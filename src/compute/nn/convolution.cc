@@ -291,7 +291,8 @@ Value ConvolutionPlan::padded(const Value& a) const {
 }
 
 // Each input channel is repeated once for each of its outputs, so that the kernels see one to one.
-Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b, const Epilogue& epilogue) const {
+Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b,
+                                     const Epilogue& epilogue) const {
   const Convolution& c = convolution_;
   const DType wide = arithmetic_dtype(c.dtype);
   const int64_t multiplier = c.output_channels / c.groups;
@@ -319,7 +320,8 @@ Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b, const Epilo
   return cast(c.channels_first ? to_channels_first(image) : image, c.dtype);
 }
 
-Value ConvolutionPlan::run_winograd(const Value& a, const Value& b, const Epilogue& epilogue) const {
+Value ConvolutionPlan::run_winograd(const Value& a, const Value& b,
+                                    const Epilogue& epilogue) const {
   SpreadFilter operand;
   if (constant_filter_) {
     operand = b.object<SpreadFilter>();

@@ -74,10 +74,12 @@ class FoldTile {
   HWY_INLINE void store(const RunOperands& o, size_t taps, int64_t at, int64_t channel) {
     const D d;
     const int64_t channels = o.channels;
-    const auto add = [&](const void* addend, int64_t first, int64_t step) HWY_ATTR BROOK_INLINE_BODY {
+    const auto add = [&](const void* addend, int64_t first,
+                         int64_t step) HWY_ATTR BROOK_INLINE_BODY {
       if (addend == nullptr) return;
       for_each([&](V& total, int p, int lane) HWY_ATTR BROOK_INLINE_BODY {
-        total = hn::Add(total, hn::LoadU(d, static_cast<const T*>(addend) + first + p * step + lane));
+        total =
+            hn::Add(total, hn::LoadU(d, static_cast<const T*>(addend) + first + p * step + lane));
       });
     };
     if constexpr (kFold == Fold::kWeightedSum) {
@@ -102,7 +104,8 @@ class FoldTile {
 #pragma GCC unroll 4
     for (int p = 0; p < kPixels; ++p) {
 #pragma GCC unroll 4
-      for (int v = 0; v < kVectors; ++v) body(totals_[p][v], p, v * static_cast<int>(hn::MaxLanes(D())));
+      for (int v = 0; v < kVectors; ++v)
+        body(totals_[p][v], p, v * static_cast<int>(hn::MaxLanes(D())));
     }
   }
 
@@ -140,7 +143,8 @@ void fold_run(const RunOperands& o, const WindowRun& run) {
   constexpr bool kIsTuned = std::is_same_v<T, float>;
   if (kIsTuned && run.pixels >= 4) {
     for (int64_t pixel = 0; pixel < run.pixels; pixel += 4) {
-      fold_pixels<kFold, T, kIsTuned ? 4 : 1, kIsTuned ? 2 : 1>(o, run, std::min(pixel, run.pixels - 4));
+      fold_pixels<kFold, T, kIsTuned ? 4 : 1, kIsTuned ? 2 : 1>(o, run,
+                                                                std::min(pixel, run.pixels - 4));
     }
     return;
   }
@@ -229,11 +233,13 @@ double cycles_for(const Window& window, int64_t pixels, int64_t channels) {
 
 }  // namespace
 
-Value fold_windows(Fold fold, const Window& window, const Value& x, const Value& filter, const Epilogue& epilogue) {
+Value fold_windows(Fold fold, const Window& window, const Value& x, const Value& filter,
+                   const Epilogue& epilogue) {
   Value y(x.dtype(), window.output_shape());
   const RunKernel kernel = kernels_for(x.dtype()).fold[static_cast<int>(fold)];
   const int64_t channels = window.channels;
-  const RunOperands operands{x.data(), filter.data(), y.mutable_data(), channels, 0, channels, epilogue};
+  const RunOperands operands{x.data(), filter.data(), y.mutable_data(), channels,
+                             0,        channels,      epilogue};
   for_each_run(window, [&](const WindowRun& run) { kernel(operands, run); });
   return y;
 }

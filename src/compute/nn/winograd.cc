@@ -43,8 +43,10 @@ Value tap_weights(const Layout& l, bool mirrored) {
         const int64_t tap = mirrored ? taps - 1 - i : i;
         const double down =
             tap_weight(l.rows, point / across, piece / l.columns.pieces, tap / l.columns.size);
-        *out++ = static_cast<float>(down == 0 ? 0 : down * tap_weight(l.columns, point % across,
-                                                      piece % l.columns.pieces, tap % l.columns.size));
+        *out++ = static_cast<float>(down == 0 ? 0
+                                              : down * tap_weight(l.columns, point % across,
+                                                                  piece % l.columns.pieces,
+                                                                  tap % l.columns.size));
       }
     }
   }
@@ -165,9 +167,15 @@ bool WinogradPlan::convolve(const float* image, const void* filter, const Epilog
                             float* out) const {
   const Layout& l = layout_;
   std::atomic<bool> is_finite = true;
-  parallel_tasks(l.blocks(), [&](int64_t block, int) {
-    const BlockBuffer inputs(l, input_block(l));
-    const BlockBuffer products(l, output_block(l));
+  // A thread keeps its buffers from block to block, so they stay in its cache.
+  std::vector<BlockBuffer> buffers;
+  for (int thread = 0; thread < std::min<int64_t>(max_threads(), l.blocks()); ++thread) {
+    buffers.emplace_back(l, input_block(l));
+    buffers.emplace_back(l, output_block(l));
+  }
+  parallel_tasks(l.blocks(), [&](int64_t block, int thread) {
+    const BlockBuffer& inputs = buffers[2 * thread];
+    const BlockBuffer& products = buffers[2 * thread + 1];
     inputs.for_each_strip(block, [&](int64_t strip, Points points, float* scratch) {
       winograd::spread_input(l, strip, image, points, scratch);
     });

@@ -1,9 +1,9 @@
 #pragma once
 
 // Convolution with fewer multiplications (Lavin and Gray, "Fast Algorithms for Convolutional Neural
-// Networks", 2016), for float32 with a stride of 1. The image is cut into tiles, each is spread over
-// a few points, the contraction engine sums the channels at each point, and the points are gathered
-// into outputs. A filter longer than a scheme's is cut into pieces a tile apart.
+// Networks", 2016), for float32 with a stride of 1. The image is cut into tiles, each is spread
+// over a few points, the contraction engine sums the channels at each point, and the points are
+// gathered into outputs. A filter longer than a scheme's is cut into pieces a tile apart.
 
 #include <optional>
 

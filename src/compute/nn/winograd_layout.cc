@@ -6,8 +6,8 @@
 namespace brook::compute::winograd {
 namespace {
 
-// The rounding error grows quickly with the points of a tile. At this many it is about 1e-6 of the
-// largest output.
+// The rounding error grows quickly with the points of a tile. At this many it stays below 5e-6 of
+// the largest output.
 constexpr int kMostPoints = 36;
 // A block's spread inputs and products should stay in the second cache.
 constexpr int64_t kBlockBytes = 320 << 10;
@@ -33,7 +33,8 @@ std::optional<TiledAxis> tiled(const WindowAxis& axis, Scheme scheme) {
 // The layout without its schemes.
 std::optional<Layout> outline(const Convolution& c, ConvolutionPass pass) {
   if (c.dtype != DType::kFloat32 || c.channels_first || c.groups != 1) return std::nullopt;
-  Layout layout{.images = c.window.batch, .inputs = c.window.channels, .outputs = c.output_channels};
+  Layout layout{
+      .images = c.window.batch, .inputs = c.window.channels, .outputs = c.output_channels};
   SmallVector<WindowAxis, 3> axes;
   for (WindowAxis axis : c.window.axes) {
     if (axis.stride != 1 || axis.span() > 2 * axis.input || axis.padding >= axis.span() ||
@@ -66,7 +67,8 @@ int64_t choose_block_strips(const Layout& l) {
   // Each block reads all the weights, so where those are the larger part there is only one.
   if (l.strips() * bytes <= std::min(l.filter_size() * 8, kMostBlockBytes)) return l.strips();
   const int64_t least = std::max(ceil_div(kLeastTiles, l.columns.tiles), 4 * (l.rows.pieces - 1));
-  const int64_t blocks = std::max<int64_t>(l.strips() / std::max({kBlockBytes / bytes, least, int64_t{1}}), 1);
+  const int64_t blocks =
+      std::max<int64_t>(l.strips() / std::max({kBlockBytes / bytes, least, int64_t{1}}), 1);
   // An even count divides among threads better, whatever their number.
   return ceil_div(l.strips(), round_up(blocks, 2));
 }

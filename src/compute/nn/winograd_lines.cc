@@ -94,14 +94,16 @@ void spread_input(const Lines& lines) {
 
 template <Scheme kScheme>
 void spread_output(const Lines& lines) {
+  constexpr int kPairs = kScheme.pairs();
   float* const out = lines.out;
   const int64_t stride = lines.out_stride;
   for_columns<kScheme.outputs, true>(
       lines, [=](auto d, const auto* x, int64_t at, int64_t) HWY_ATTR BROOK_INLINE_BODY {
         hn::StoreU(x[0], d, out + at);
 #pragma GCC unroll 4
-        for (int i = 0; i < kScheme.pairs(); ++i) {
-          hn::Vec<decltype(d)> parts[2] = {x[0], hn::Mul(hn::Set(d, kTable<kScheme>.powers[i][1]), x[1])};
+        for (int i = 0; i < kPairs; ++i) {
+          hn::Vec<decltype(d)> parts[2] = {x[0],
+                                           hn::Mul(hn::Set(d, kTable<kScheme>.powers[i][1]), x[1])};
 #pragma GCC unroll 4
           for (int k = 2; k < kScheme.outputs; ++k) {
             parts[k % 2] = hn::MulAdd(hn::Set(d, kTable<kScheme>.powers[i][k]), x[k], parts[k % 2]);
@@ -115,39 +117,42 @@ void spread_output(const Lines& lines) {
 
 template <Scheme kScheme>
 bool gather(const Lines& lines, const Finish& finish) {
+  constexpr int kPairs = kScheme.pairs();
   float* const out = lines.out;
   const int64_t stride = lines.out_stride;
   const int end = lines.end;
   bool is_finite = true;
-  for_columns<kScheme.points, false>(lines, [=, &is_finite](auto d, const auto* x, int64_t at,
-                                                            int64_t channel)
-                                                HWY_ATTR BROOK_INLINE_BODY {
-    hn::Vec<decltype(d)> y[kScheme.outputs];
+  for_columns<kScheme.points, false>(
+      lines, [=, &is_finite](auto d, const auto* x, int64_t at,
+                             int64_t channel) HWY_ATTR BROOK_INLINE_BODY {
+        hn::Vec<decltype(d)> y[kScheme.outputs];
 #pragma GCC unroll 4
-    for (int i = 0; i < kScheme.pairs(); ++i) {
-      const hn::Vec<decltype(d)> parts[2] = {hn::Add(x[2 * i + 1], x[2 * i + 2]),
-                                              hn::Sub(x[2 * i + 1], x[2 * i + 2])};
-      y[0] = hn::Add(i == 0 ? x[0] : y[0], parts[0]);
+        for (int i = 0; i < kPairs; ++i) {
+          const hn::Vec<decltype(d)> parts[2] = {hn::Add(x[2 * i + 1], x[2 * i + 2]),
+                                                 hn::Sub(x[2 * i + 1], x[2 * i + 2])};
+          y[0] = hn::Add(i == 0 ? x[0] : y[0], parts[0]);
 #pragma GCC unroll 8
-      for (int k = 1; k < kScheme.outputs; ++k) {
-        const auto power = hn::Set(d, kTable<kScheme>.powers[i][k]);
-        y[k] = i == 0 ? hn::Mul(power, parts[k % 2]) : hn::MulAdd(power, parts[k % 2], y[k]);
-      }
-    }
-    y[kScheme.outputs - 1] = hn::Add(y[kScheme.outputs - 1], x[kScheme.points - 1]);
-    auto total = hn::Zero(d);
+          for (int k = 1; k < kScheme.outputs; ++k) {
+            const auto power = hn::Set(d, kTable<kScheme>.powers[i][k]);
+            y[k] = i == 0 ? hn::Mul(power, parts[k % 2]) : hn::MulAdd(power, parts[k % 2], y[k]);
+          }
+        }
+        y[kScheme.outputs - 1] = hn::Add(y[kScheme.outputs - 1], x[kScheme.points - 1]);
+        auto total = hn::Zero(d);
 #pragma GCC unroll 8
-    for (int k = 0; k < kScheme.outputs; ++k) {
-      if (k >= end) break;
-      auto result = y[k];
-      total = hn::Add(total, result);
-      if (finish.residual) result = hn::Add(result, hn::LoadU(d, finish.residual + at + k * stride));
-      if (finish.bias) result = hn::Add(result, hn::LoadU(d, finish.bias + channel));
-      if (finish.clamps) result = clamped(result, hn::Set(d, finish.low), hn::Set(d, finish.high));
-      hn::StoreU(result, d, out + at + k * stride);
-    }
-    is_finite &= hn::AllFalse(d, hn::IsNaN(hn::Sub(total, total)));
-  });
+        for (int k = 0; k < kScheme.outputs; ++k) {
+          if (k >= end) break;
+          auto result = y[k];
+          total = hn::Add(total, result);
+          if (finish.residual)
+            result = hn::Add(result, hn::LoadU(d, finish.residual + at + k * stride));
+          if (finish.bias) result = hn::Add(result, hn::LoadU(d, finish.bias + channel));
+          if (finish.clamps)
+            result = clamped(result, hn::Set(d, finish.low), hn::Set(d, finish.high));
+          hn::StoreU(result, d, out + at + k * stride);
+        }
+        is_finite &= hn::AllFalse(d, hn::IsNaN(hn::Sub(total, total)));
+      });
   return is_finite;
 }
 

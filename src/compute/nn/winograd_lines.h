@@ -16,7 +16,7 @@ struct Scheme {
 
   constexpr int taps() const { return points - outputs + 1; }
   constexpr int pairs() const { return points / 2 - 1; }
-  // These keep the rounding error lowest among numbers whose products are exact in float32.
+  // Numbers near 1, and near each other's reciprocals, keep the rounding error low.
   constexpr double pair(int i) const {
     if (points == 6) return i == 0 ? 0.625 : 1.5;
     return i == 0 ? 1 : (i == 1 ? 2 : 0.5);

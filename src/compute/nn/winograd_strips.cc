@@ -15,7 +15,7 @@ struct Side {
   int64_t left;
   int64_t tiles;         // In a strip.
   int64_t padded_width;  // What those cover.
-  void (*LineKernels::* spread)(const Lines&);
+  void (*LineKernels::*spread)(const Lines&);
 };
 
 Side input_side(const Layout& l) {
@@ -27,7 +27,13 @@ Side input_side(const Layout& l) {
 
 Side output_side(const Layout& l) {
   const TiledAxis& c = l.columns;
-  return {l.rows.output, c.output, l.outputs, 0, 0, c.tiles, c.tiles * c.scheme.outputs,
+  return {l.rows.output,
+          c.output,
+          l.outputs,
+          0,
+          0,
+          c.tiles,
+          c.tiles * c.scheme.outputs,
           &LineKernels::spread_output};
 }
 
@@ -45,7 +51,8 @@ Rows rows_of(const Layout& l, const Side& side, int64_t strip) {
   const int64_t first =
       plane % step + strip % l.rows.input_tiles() * l.rows.scheme.outputs * step - side.top;
   const auto rows_before = [&](int64_t row) {
-    return static_cast<int>(std::min<int64_t>(ceil_div(std::max<int64_t>(row - first, 0), step), 8));
+    return static_cast<int>(
+        std::min<int64_t>(ceil_div(std::max<int64_t>(row - first, 0), step), 8));
   };
   if (strip >= l.strips()) return {0, 0, 0, 0};
   const int64_t row_size = side.width * side.channels;

@@ -18,8 +18,10 @@ struct Points {
 int64_t strip_scratch(const Layout& layout);
 
 // A strip that lies outside the image, or past the last, spreads to zeros and gathers to nothing.
-void spread_input(const Layout& layout, int64_t strip, const float* image, Points to, float* scratch);
-void spread_output(const Layout& layout, int64_t strip, const float* image, Points to, float* scratch);
+void spread_input(const Layout& layout, int64_t strip, const float* image, Points to,
+                  float* scratch);
+void spread_output(const Layout& layout, int64_t strip, const float* image, Points to,
+                   float* scratch);
 // Returns whether every sum was finite.
 bool gather_output(const Layout& layout, int64_t strip, Points from, const Epilogue& epilogue,
                    float* image, float* scratch);

@@ -75,14 +75,17 @@ TEST(Winograd, EverySchemeMatchesTheDirectMethodOnEveryInstructionSet) {
       {.window = {1, {axis(36, 3, 2, 2, 2), axis(21, 2, 1, 2, 3)}, 48}, .output_channels = 48}};
   on_each_instruction_set([&] {
     for (const Convolution& c : cases) {
-      EXPECT_GT(expect_exact(c, random_floats(c.input_shape(), 1)), 0) << c.input_shape().to_string();
+      EXPECT_GT(expect_exact(c, random_floats(c.input_shape(), 1)), 0)
+          << c.input_shape().to_string();
     }
   });
 }
 
 TEST(Winograd, RandomShapesMatchTheDirectMethod) {
   std::mt19937 generator(1);
-  const auto draw = [&](int64_t low, int64_t high) { return low + int64_t(generator() % (high - low + 1)); };
+  const auto draw = [&](int64_t low, int64_t high) {
+    return low + int64_t(generator() % (high - low + 1));
+  };
   int plans = 0;
   for (int round = 0; round < 40; ++round) {
     Convolution c{.window = {draw(1, 3), {}, draw(16, 48)}, .output_channels = draw(16, 48)};
