@@ -96,6 +96,9 @@ class BROOK_API Session {
   /// Computes what `fetches` need, and no more.
   Tensors run(const Tensors& fetches, const Feeds& feeds = {}) const;
 
+  /// The representation, for the library's own use.
+  brook::Session& impl() const { return *session_; }
+
  private:
   Graph graph_;
   std::shared_ptr<brook::Session> session_;
