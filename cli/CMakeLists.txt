@@ -1,10 +1,14 @@
 # The `brook` command. It looks inside models, so it links the library's objects, not libbrook.so.
 
 brook_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
-add_executable(brook_cli ${sources})
-target_include_directories(brook_cli PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(brook_cli PRIVATE brook_internal)
-brook_optimize(brook_cli 1)
+list(FILTER sources EXCLUDE REGEX /main.cc$)
+add_library(brook_command STATIC ${sources})
+target_include_directories(brook_command PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(brook_command PUBLIC brook_internal)
+brook_optimize(brook_command 1)
+
+add_executable(brook_cli main.cc)
+target_link_libraries(brook_cli PRIVATE brook_command)
 set_target_properties(brook_cli PROPERTIES OUTPUT_NAME brook)
 # A link, since Ninja would take a program built as build/brook for the library's target, `brook`.
 add_custom_command(TARGET brook_cli POST_BUILD VERBATIM

@@ -1,30 +1,3 @@
-#include <array>
-#include <cstdio>
+#include "cli/program.h"
 
-#include "cli/command.h"
-#include "cli/terminal.h"
-#include "core/errors.h"
-
-int main(int argc, char** argv) {
-  using namespace brook::cli;
-  constexpr int kFailed = 1;
-  constexpr int kBadUsage = 2;
-  int status_on_error = kBadUsage;
-  try {
-    const std::array commands = {
-        make_show_command(),    make_run_command(),    make_bench_command(),
-        make_profile_command(), make_einsum_command(),
-    };
-    Command* command = parse_command_line(argc, argv, commands);
-    status_on_error = kFailed;
-    if (command != nullptr) command->run();
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw brook::data_loss("cannot write to the standard output");
-    }
-    return 0;
-  } catch (...) {
-    const brook::Error error = brook::current_error();
-    print_error(status_on_error == kBadUsage ? error.message() : error.what());
-    return status_on_error;
-  }
-}
+int main(int argc, char** argv) { return brook::cli::run_program(argc, argv); }

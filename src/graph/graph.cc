@@ -81,6 +81,14 @@ struct Graph::Storage {
 Graph::Graph() : storage_(std::make_unique<Storage>()), producer_version_(kProducerVersion) {}
 Graph::~Graph() = default;
 
+void Graph::rename(Node& node, std::string name) {
+  if (find(name) != nullptr) throw invalid_argument("another node is called '{}'", printable(name));
+  names().mark_as_used(name);
+  storage_->by_name.erase(node.name());
+  node.spec_.name = std::move(name);
+  storage_->by_name.emplace(node.name(), &node);
+}
+
 Node& Graph::insert(std::unique_ptr<Node> node) {
   if (node->name().empty()) throw invalid_argument("a node must have a name");
   if (find(node->name()) != nullptr) throw invalid_argument("another node has the same name");

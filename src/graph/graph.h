@@ -114,6 +114,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   void add_control_input(Node& node, Node& source);
   // Replaces a node's inputs and attrs. It may gain outputs; those it has must keep their dtypes.
   void rewrite(Node& node, std::vector<Output> inputs, Attrs attrs);
+  // Throws if another node has that name.
+  void rename(Node& node, std::string name);
   // Changes whenever an existing node does, so a compiled program is valid until then.
   uint64_t version() const { return version_; }
 

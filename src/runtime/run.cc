@@ -10,6 +10,8 @@
 namespace brook {
 namespace {
 
+thread_local void (*thread_poll)() = nullptr;
+
 struct EagerState {
   Resources resources;
   SessionOptions options;
@@ -36,6 +38,8 @@ std::chrono::nanoseconds now(bool may_lag) {
 
 }  // namespace
 
+void set_run_poll(void (*poll)()) { thread_poll = poll; }
+
 Run::Run(Resources& resources, const SessionOptions& options, const RunLimits& limits,
          const std::atomic<bool>& closing)
     : resources_(resources),
@@ -44,7 +48,8 @@ Run::Run(Resources& resources, const SessionOptions& options, const RunLimits& l
       cancel_(limits.cancel),
       profile_(limits.profile),
       timeout_(limits.timeout.count() > 0 ? limits.timeout : options.timeout),
-      has_limits_(cancel_ != nullptr || timeout_.count() > 0) {
+      poll_(thread_poll),
+      has_limits_(cancel_ != nullptr || poll_ != nullptr || timeout_.count() > 0) {
   if (timeout_.count() > 0) start_ = now(false);
 }
 
@@ -54,6 +59,10 @@ void Run::check_cancelled() {
   if (closing_.load(std::memory_order_relaxed)) throw cancelled("the session was closed");
   if (cancel_ != nullptr && cancel_->load(std::memory_order_relaxed)) {
     throw cancelled("the run was cancelled");
+  }
+  if (poll_ != nullptr && now(true) >= next_poll_) {
+    if (next_poll_.count() > 0) poll_();
+    next_poll_ = now(true) + std::chrono::milliseconds(100);
   }
   if (timeout_.count() <= 0) return;
   const auto elapsed = now(true) - start_;

@@ -8,6 +8,10 @@
 
 namespace brook {
 
+// From now on, a run that this thread starts calls `poll` between its steps, about ten times a
+// second, and ends with what that throws. This is how a host language handles its signals.
+void set_run_poll(void (*poll)());
+
 // One run, as its kernels see it. What it is given must outlive it.
 class Run final : public RunContext {
  public:
@@ -37,6 +41,8 @@ class Run final : public RunContext {
   Profile* profile_;
   std::chrono::milliseconds timeout_;
   std::chrono::nanoseconds start_{0};
+  void (*poll_)();
+  std::chrono::nanoseconds next_poll_{0};
   bool has_limits_;
 };
 
