@@ -66,8 +66,8 @@ void broadcast_tiles(const TileJob& job, const Pass& pass) {
         for (int j = 0; j < kStrips; ++j) {
           y[j] = kNarrow ? narrow.load(b[j] + term->b) : hn::LoadU(d, b[j] + term->b);
           // A whole line for each strip outruns the first cache's own prefetcher.
-          if constexpr (sizeof(Vec<T>) == 64 && kRows >= 4 && !kNarrow) {
-            __builtin_prefetch(b[j] + term->b + 4 * kStrips * kLanes<T>);
+          if constexpr (sizeof(Vec<T>) == 64 && kRows >= 4 && kStrips >= 2) {
+            __builtin_prefetch(b[j] + term->b + 6 * kStrips * kLanes<T>);
           }
         }
         BROOK_UNROLLED

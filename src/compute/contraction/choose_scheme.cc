@@ -41,7 +41,8 @@ bool may_pack_broadcast_side(const Scheme& scheme, const Sizes& n) {
   for (const Axis& x : scheme.axes) {
     if (x.c == 0 && std::abs(x.a) <= 2 * run) run *= x.extent;
   }
-  return run * scheme.real_bytes() < 64 && n.rows * n.sums * scheme.real_bytes() > 8 << 10;
+  return (scheme.is_large || run * scheme.real_bytes() < 64) &&
+         n.rows * n.sums * scheme.real_bytes() > 8 << 10;
 }
 
 class Chooser {

@@ -118,7 +118,7 @@ double CostModel::broadcast_slowdown(const Axes& box, const Sizes& n, int64_t ti
   const int bytes = scheme_.real_bytes();
   const Axis term = first_of(box, [](const Axis& x) { return x.c == 0; });
   double factor = 1;
-  if (!scheme_.panels && n.rows > kMaxRows) {
+  if (!scheme_.panels && whole_.rows > kMaxRows) {
     const int64_t stride = scheme_.pack_b ? 0 : std::abs(term.b) * bytes;
     const double spill = std::min(1.0, n.columns * n.sums * bytes / (2 * kFirstCacheBytes));
     const bool is_dense = scheme_.pack_b ? n.columns * bytes <= tile_bytes : stride <= tile_bytes;
@@ -160,8 +160,7 @@ double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
     const double width = vectors / across;
     const double step = step_cycles(rows * width, rows + width + is_narrow, n.sums) *
                         broadcast_slowdown(box, n, tile.width * lanes * scheme_.real_bytes());
-    const double each =
-        n.sums * step + 10 + rows + rows * width * store_cycles(scheme_, line, rows);
+    const double each = n.sums * step + 20 + rows * width * store_cycles(scheme_, line, rows);
     const double calls =
         down * across <= kTilesToFold && n.batches > 1 ? 4 : 35 + 12 * std::min(down, across);
     return n.batches * (calls + table + down * across * each);
@@ -393,7 +392,7 @@ double CostModel::excess(const Blocking& blocking, int threads) const {
   const double b = n.columns * n.sums * bytes;
   if (!is_broadcast) {
     limit(std::min(a, b), cache_bytes_);
-  } else if (n.rows > kMaxRows) {
+  } else if (whole_.rows > kMaxRows) {
     limit(b, cache_bytes_);
   }
   // Little enough to be fetched ahead without pushing `b` out.
