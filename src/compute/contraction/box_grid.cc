@@ -69,8 +69,8 @@ int BoxGrid::shape_bits(Side side) const {
   return bits;
 }
 
-bool BoxGrid::is_aligned(int lanes) const {
-  const auto keeps_aligned = [lanes](const Loop& loop) { return loop.step.c % lanes == 0; };
+bool BoxGrid::is_aligned(int64_t unit) const {
+  const auto keeps_aligned = [unit](const Loop& loop) { return loop.step.c % unit == 0; };
   return std::ranges::all_of(tasks_.loops, keeps_aligned) &&
          std::ranges::all_of(steps_.loops, keeps_aligned);
 }

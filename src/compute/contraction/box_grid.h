@@ -35,8 +35,8 @@ class BoxGrid {
   Axes axes_of(int shape) const;
   // The bits of a shape that matter to the tensor `side`.
   int shape_bits(Side side) const;
-  // Whether the first elements of all boxes are a multiple of `lanes` apart in the result.
-  bool is_aligned(int lanes) const;
+  // Whether the first elements of all boxes are a multiple of `unit` apart in the result.
+  bool is_aligned(int64_t unit) const;
 
  private:
   struct Loop {

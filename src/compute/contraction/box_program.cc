@@ -1,61 +1,31 @@
 #include "compute/contraction/box_program.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <utility>
 
 #include "compute/cast.h"
+#include "compute/contraction/passes.h"
 #include "core/allocator.h"
 
 namespace brook::compute::contraction {
 namespace {
 
-using Position = Pass::Position;
-
 // Lines that are asked for at once: more would fill the queue of misses, and stall the kernel.
 constexpr int64_t kBurst = 6;
 constexpr int kShortestStretch = 12;
 
-// The tiles along one table: as few as `most` allows, and as equal as can be.
-struct Tiling {
-  Tiling(int Position::* table, size_t entries, int most)
-      : table(table),
-        tiles(static_cast<int>(ceil_div(static_cast<int64_t>(entries), most))),
-        size(static_cast<int>(entries) / tiles),
-        larger(static_cast<int>(entries) % tiles) {}
-
-  int start_of(int tile) const { return tile * size + std::min(tile, larger); }
-  int size_of(int tile) const { return size + (tile < larger ? 1 : 0); }
-
-  int Position::* table;
-  int tiles;
-  int size;
-  int larger;  // So many tiles, the first ones, have one entry more.
-};
-
-// `nest` is outermost first. `kernel_for` takes the sizes of a tile.
-template <class KernelFor>
-std::vector<Pass> passes_over(const std::array<Tiling, 3>& nest, KernelFor kernel_for) {
-  const auto& [outer, middle, inner] = nest;
-  std::vector<Pass> passes;
-  passes.reserve(static_cast<size_t>(outer.tiles) * middle.tiles * (inner.larger ? 2 : 1));
-  for (int i = 0; i < outer.tiles; ++i) {
-    for (int j = 0; j < middle.tiles; ++j) {
-      for (int k = 0; k < inner.tiles; k += passes.back().count) {
-        Pass pass = {.count = (k < inner.larger ? inner.larger : inner.tiles) - k};
-        Position sizes;
-        for (const auto& [tiling, tile] : {std::pair(&outer, i), {&middle, j}, {&inner, k}}) {
-          pass.first.*tiling->table = tiling->start_of(tile);
-          sizes.*tiling->table = tiling->size_of(tile);
-        }
-        pass.step.*inner.table = inner.size_of(k);
-        pass.kernel = kernel_for(sizes);
-        passes.push_back(pass);
-      }
-    }
+// Spreads the lookahead's lines evenly over the tiles. Returns the terms between two requests.
+int pace(Lookahead& lookahead, int64_t tiles, int terms) {
+  if (lookahead.count == 0) return terms;
+  int64_t lines = 0;
+  for (int i = 0; i < lookahead.count; ++i) {
+    lines += lookahead.tensors[i].end - lookahead.tensors[i].next;
   }
-  return passes;
+  const int64_t each = ceil_div(lines, tiles);
+  const int64_t requests = std::clamp<int64_t>(terms / kShortestStretch, 1, ceil_div(each, kBurst));
+  lookahead.burst = static_cast<int>(round_up(ceil_div(each, requests), Lookahead::kLinesInStep));
+  return static_cast<int>(ceil_div(terms, requests));
 }
 
 BoxProgram::Buffer make_buffer(const Axes& copy, int element_bytes, Side far) {
@@ -82,9 +52,12 @@ bool goes_down(const Scheme& scheme, const Groups& groups, const Axes& box) {
 }  // namespace
 
 BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box, int64_t full_rows)
-    : dtype_(scheme.dtype), real_bytes_(scheme.real_bytes()) {
+    : dtype_(scheme.dtype),
+      real_(scheme.real),
+      widens_(scheme.widens()),
+      real_bytes_(scheme.real_bytes()) {
   const Axes buffered = scheme.through_buffers(box);
-  const int stored = scheme.stored_bytes();
+  const int stored = scheme.stored_bytes;
   if (scheme.pack_a) a_ = make_buffer(copy_axes(box, buffered, &Axis::a), stored, &Axis::a);
   if (scheme.pack_b) b_ = make_buffer(copy_axes(box, buffered, &Axis::b), stored, &Axis::a);
   if (scheme.buffer_c) {
@@ -103,38 +76,38 @@ BoxProgram::BoxProgram(const Scheme& scheme, const Axes& box, int64_t full_rows)
   } else {
     list_strips(scheme, groups, line);
   }
+  const TableSizes sizes = {rows_.size(), columns_.size(), strips_.size(), short_lanes_ != 0};
   if (scheme.along == LanesAlong::kColumns) {
-    const TileShape tile = short_lanes_ != 0
-                               ? TileShape{kMaxRows, 1}
-                               : scheme.broadcast_tile(full_rows, std::ssize(strips_));
+    const TileShape tile =
+        scheme.broadcast_tile(full_rows, sizes.is_narrow ? 1 : std::ssize(strips_));
     is_aligned_ &= tile.width * scheme.lanes() * real_bytes_ % 64 == 0;
     if (scheme.panels) list_panels(scheme, groups, tile);
-    list_broadcast_passes(scheme, tile, goes_down(scheme, groups, box));
+    passes_ = broadcast_passes(scheme, sizes, tile, goes_down(scheme, groups, box));
     if (scheme.is_outer(Sizes(box), line)) {
       outer_ = {.kernel = scheme.broadcast->outer,
                 .step = {.strip = static_cast<int>(strips_.size())},
                 .count = static_cast<int>(rows_.size())};
     } else {
-      fold_batches(groups.batches);
+      fold_batches(passes_, groups.batches);
     }
   } else if (scheme.lists_dots) {
     list_dots(scheme, groups);
   } else {
     is_aligned_ &= scheme.lanes() * real_bytes_ == 64;
-    list_paired_passes(scheme);
+    passes_ = paired_passes(scheme, sizes);
   }
   if (scheme.along != LanesAlong::kSum) {
     terms_ = tabulate(groups.sums, [](const Offsets& at) { return Term{at.a, at.b}; });
   }
   batches_ = groups.batches;
-  for (const Pass& pass : passes_) tiles_ += pass.count * volume(batches_);
+  tiles_ = count_tiles(passes_) * volume(batches_);
 }
 
 // A panel holds the strips of one tile, term after term. Afterwards the strips and the strides in
 // `groups` are those of the panels.
 void BoxProgram::list_panels(const Scheme& scheme, Groups& groups, const TileShape& tile) {
   const int lanes = scheme.lanes();
-  const Tiling tiling(&Position::strip, strips_.size(), tile.width);
+  const Tiling tiling(&Pass::Position::strip, strips_.size(), tile.width);
   Axes copy;
   int64_t size = int64_t{tiling.size_of(0)} * lanes;
   const auto lay_out = [&](Axes& axes) {
@@ -170,8 +143,8 @@ int64_t BoxProgram::packed_bytes(Side side) const {
 }
 
 int64_t BoxProgram::staging_bytes() const {
-  const int64_t halves = is_half(dtype_) ? std::max(bytes_of(a_), bytes_of(b_)) : 0;
-  return halves + (panels_.size != 0 ? bytes_of(b_) : 0);
+  const int64_t narrow = widens_ ? std::max(bytes_of(a_), bytes_of(b_)) : 0;
+  return narrow + (panels_.size != 0 ? bytes_of(b_) : 0);
 }
 
 void BoxProgram::pack(Side side, const void* from, void* to, void* staging) const {
@@ -179,8 +152,8 @@ void BoxProgram::pack(Side side, const void* from, void* to, void* staging) cons
   const bool has_panels = side == &Axis::b && panels_.size != 0;
   if (buffer.size != 0) {
     void* packed = has_panels ? std::exchange(staging, advanced(staging, bytes_of(b_))) : to;
-    buffer.copy.run(from, is_half(dtype_) ? staging : packed);
-    if (is_half(dtype_)) cast_elements(dtype_, staging, DType::kFloat32, packed, buffer.size);
+    buffer.copy.run(from, widens_ ? staging : packed);
+    if (widens_) cast_elements(dtype_, staging, real_, packed, buffer.size);
     from = packed;
   }
   if (has_panels) panels_.copy.run(from, to);
@@ -214,8 +187,7 @@ void BoxProgram::list_strips(const Scheme& scheme, const Groups& groups, const L
         used = 0;
         run.advance();
       }
-      // A vector that was moved back overlaps the one before it within a run, if the run is as
-      // long.
+      // A vector that was moved back stays within its run if that is the whole line.
       const bool is_in_one_run = strip.split == lanes && line.run >= lanes &&
                                  (strip.begin == 0 || line.run_axes == line.axes);
       strip.form = !is_in_one_run     ? Strip::kBroken
@@ -250,35 +222,6 @@ void BoxProgram::list_vectors_of_terms(const Scheme& scheme, const Groups& group
   terms_.insert(terms_.end(), tails.begin(), tails.end());
 }
 
-void BoxProgram::list_broadcast_passes(const Scheme& scheme, const TileShape& tile,
-                                       bool goes_down) {
-  std::array nest = {Tiling(&Position::column, 1, 1),
-                     Tiling(&Position::row, rows_.size(), tile.rows),
-                     Tiling(&Position::strip, strips_.size(), tile.width)};
-  if (nest[1].tiles > 1 && (nest[2].tiles == 1 || goes_down)) std::swap(nest[1], nest[2]);
-  passes_ = passes_over(nest, [&](const Position& size) {
-    const BroadcastKernels& kernels = *scheme.broadcast;
-    return (short_lanes_ != 0 ? kernels.narrow : kernels.tile[size.strip - 1])[size.row - 1];
-  });
-}
-
-// Small batches are not worth a call each. Takes the first axis out of `batches`.
-void BoxProgram::fold_batches(Axes& batches) {
-  int tiles = 0;
-  for (const Pass& pass : passes_) tiles += pass.count;
-  if (tiles > kTilesToFold || batches.empty()) return;
-  const Axis batch = take_first(batches);
-  for (const Pass& pass : std::exchange(passes_, {})) {
-    for (int i = 0; i < pass.count; ++i) {
-      passes_.push_back(
-          {.kernel = pass.kernel,
-           .first = {pass.first.row + i * pass.step.row, 0, pass.first.strip + i * pass.step.strip},
-           .count = static_cast<int>(batch.extent),
-           .batch = moved({}, batch, 1)});
-    }
-  }
-}
-
 // Takes the batches out of `groups`.
 void BoxProgram::list_dots(const Scheme& scheme, Groups& groups) {
   Axes axes = groups.batches;
@@ -292,46 +235,9 @@ void BoxProgram::list_dots(const Scheme& scheme, Groups& groups) {
               .count = static_cast<int>(dots_.size()) / kDotsInTile}};
 }
 
-void BoxProgram::list_paired_passes(const Scheme& scheme) {
-  const bool is_narrow = short_lanes_ != 0;
-  const PairedKernels& kernels = *scheme.paired;
-  const bool is_batch = scheme.along == LanesAlong::kBatch;
-  const int side = is_batch && is_narrow ? 1 : kernels.max_side;
-  // The longer side goes outside, so that each of its tiles is fetched once.
-  Tiling longer(&Position::row, rows_.size(), side);
-  Tiling shorter(&Position::column, columns_.size(), side);
-  if (shorter.tiles > longer.tiles) std::swap(longer, shorter);
-  const bool is_wide = is_batch && !is_narrow && rows_.size() * columns_.size() == 1;
-  const Tiling strips(&Position::strip, is_batch ? strips_.size() : 1, is_wide ? kMaxStrips : 1);
-  // By the whole contraction, not the box, since it changes the order of the sum.
-  const Sizes whole(scheme.axes);
-  const bool is_dot = !is_batch && whole.rows * whole.columns == 1;
-  const std::array nest = shorter.tiles > 1              ? std::array{strips, longer, shorter}
-                          : strips.tiles >= 4 || is_wide ? std::array{shorter, longer, strips}
-                                                         : std::array{strips, shorter, longer};
-  passes_ = passes_over(nest, [&](const Position& size) {
-    if (is_batch && is_narrow) return kernels.narrow_batch;
-    if (is_wide) return kernels.wide_batch[size.strip - 1];
-    if (is_dot) return kernels.dot;
-    return (is_batch ? kernels.batch : kernels.sum)[size.column - 1][size.row - 1];
-  });
-}
-
 void BoxProgram::multiply(const void* a, const void* b, const Output& output,
                           Lookahead& lookahead) const {
   const int terms = static_cast<int>(terms_.size()) - short_term_count_;
-  int stretch = terms;
-  if (lookahead.count != 0) {
-    int64_t lines = 0;
-    for (int i = 0; i < lookahead.count; ++i)
-      lines += lookahead.tensors[i].end - lookahead.tensors[i].next;
-    const int64_t each = ceil_div(lines, tiles_);
-    const int64_t stretches =
-        std::max<int64_t>(1, std::min<int64_t>(ceil_div(each, kBurst), terms / kShortestStretch));
-    stretch = static_cast<int>(ceil_div(terms, stretches));
-    lookahead.burst =
-        static_cast<int>(round_up(ceil_div(each, stretches), Lookahead::kLinesInStep));
-  }
   TileJob job = {.a = a,
                  .b = b,
                  .output = output,
@@ -342,7 +248,7 @@ void BoxProgram::multiply(const void* a, const void* b, const Output& output,
                  .dots = dots_.data(),
                  .terms = terms_.data(),
                  .term_count = terms,
-                 .terms_in_stretch = stretch,
+                 .terms_in_stretch = pace(lookahead, tiles_, terms),
                  .short_term_count = short_term_count_,
                  .short_lanes = short_lanes_};
   const bool is_outer = outer_.kernel && output.is_plain();

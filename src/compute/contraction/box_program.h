@@ -49,10 +49,7 @@ class BoxProgram {
   void list_strips(const Scheme& scheme, const Groups& groups, const Line& line);
   void list_panels(const Scheme& scheme, Groups& groups, const TileShape& tile);
   void list_vectors_of_terms(const Scheme& scheme, const Groups& groups, const Line& line);
-  void list_broadcast_passes(const Scheme& scheme, const TileShape& tile, bool goes_down);
-  void fold_batches(Axes& batches);
   void list_dots(const Scheme& scheme, Groups& groups);
-  void list_paired_passes(const Scheme& scheme);
   int64_t bytes_of(const Buffer& buffer) const;
 
   Buffer a_;
@@ -72,6 +69,8 @@ class BoxProgram {
   int short_term_count_ = 0;
   int short_lanes_ = 0;
   DType dtype_;
+  DType real_;
+  bool widens_;
   int real_bytes_;
   bool is_aligned_ = false;
 };

@@ -1,4 +1,4 @@
-// The strategy for floating-point and complex numbers: for each box, pack, multiply and store.
+// The strategy of vector kernels: for each box, pack, multiply and store.
 
 #include <algorithm>
 #include <cmath>
@@ -85,7 +85,7 @@ class Boxes final : public Strategy {
       if (!choice.blocking.looks_ahead[i] || grid_.tasks() * grid_.steps() == 1) continue;
       lines_[i] = is_prepacked(i == 0) ? lines_of({{packed_box_bytes_, 1, 0, 0}}, &Axis::a, 1)
                                        : lines_of(grid_.axes_of(0), i == 0 ? &Axis::a : &Axis::b,
-                                                  scheme.stored_bytes());
+                                                  scheme.stored_bytes);
     }
   }
 
@@ -127,7 +127,7 @@ class Boxes final : public Strategy {
         const Box box = grid_.constant_box(i);
         const int64_t origin = scheme_.constant_a ? box.origin.a : box.origin.b;
         programs_[box.shape].pack(
-            scheme_.constant_a ? &Axis::a : &Axis::b, advanced(b, origin * scheme_.stored_bytes()),
+            scheme_.constant_a ? &Axis::a : &Axis::b, advanced(b, origin * scheme_.stored_bytes),
             advanced(packed, box.constant * packed_box_bytes_), staging.data());
       }
     });
@@ -163,8 +163,7 @@ class Boxes final : public Strategy {
   const void* source_of(bool is_a, const Call& call, const Box& box) const {
     const int64_t origin = is_a ? box.origin.a : box.origin.b;
     return static_cast<const char*>(is_a ? call.a : call.b) +
-           (is_prepacked(is_a) ? box.constant * packed_box_bytes_
-                               : origin * scheme_.stored_bytes());
+           (is_prepacked(is_a) ? box.constant * packed_box_bytes_ : origin * scheme_.stored_bytes);
   }
 
   // Where the kernels find it. Packs it, unless that has been done.

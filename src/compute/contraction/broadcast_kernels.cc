@@ -18,7 +18,10 @@ namespace brook::compute::contraction::HWY_NAMESPACE {
 namespace {
 
 // A tile needs a register for each sum, one for each strip of `b` and one for the broadcast.
+// Integers are slow to multiply, so small tiles do for them, and take less time to compile.
+template <class T>
 constexpr int max_rows(int strips) {
+  if (std::is_integral_v<T>) return strips <= 2 ? 4 : 0;
   const int rows = (kRegisters - strips - 1) / strips;
   return rows < kMaxRows ? rows : kMaxRows;
 }
@@ -74,7 +77,7 @@ void broadcast_tiles(const TileJob& job, const Pass& pass) {
         for (int i = 0; i < kRows; ++i) {
           const Vec<T> x = hn::Set(d, a[i][term->a]);
           BROOK_UNROLLED
-          for (int j = 0; j < kStrips; ++j) sums[j][i] = hn::MulAdd(x, y[j], sums[j][i]);
+          for (int j = 0; j < kStrips; ++j) sums[j][i] = mul_add<T>(x, y[j], sums[j][i]);
         }
       } while (++term != end);
     } while (term != last);
@@ -104,7 +107,7 @@ void outer_rows(const TileJob& job, const Pass& pass) {
 #pragma GCC unroll 2
       for (const Strip* strip = first; strip != last; ++strip) {
         // Adds 0, as a tile does, which turns -0 into 0.
-        store(hn::MulAdd(x, hn::LoadU(d, b + strip->b), hn::Zero(d)), c + strip->c[0]);
+        store(mul_add<T>(x, hn::LoadU(d, b + strip->b), hn::Zero(d)), c + strip->c[0]);
       }
     }
   };
@@ -116,18 +119,19 @@ void outer_rows(const TileJob& job, const Pass& pass) {
 }
 
 template <class T, int kStrips, bool kNarrow, int... kIndex>
-constexpr void list_rows(TileKernel* kernels, std::integer_sequence<int, kIndex...>) {
+constexpr void list_rows([[maybe_unused]] TileKernel* kernels,
+                         std::integer_sequence<int, kIndex...>) {
   ((kernels[kIndex] = broadcast_tiles<T, kStrips, kIndex + 1, kNarrow>), ...);
 }
 
 template <class T, int... kIndex>
 constexpr BroadcastKernels list_kernels(std::integer_sequence<int, kIndex...>) {
   BroadcastKernels kernels = {
-      .lanes = kLanes<T>, .max_rows = {max_rows(kIndex + 1)...}, .outer = outer_rows<T>};
+      .lanes = kLanes<T>, .max_rows = {max_rows<T>(kIndex + 1)...}, .outer = outer_rows<T>};
   (list_rows<T, kIndex + 1, false>(kernels.tile[kIndex],
-                                   std::make_integer_sequence<int, max_rows(kIndex + 1)>()),
+                                   std::make_integer_sequence<int, max_rows<T>(kIndex + 1)>()),
    ...);
-  list_rows<T, 1, true>(kernels.narrow, std::make_integer_sequence<int, kMaxRows>());
+  list_rows<T, 1, true>(kernels.narrow, std::make_integer_sequence<int, max_rows<T>(1)>());
   return kernels;
 }
 
@@ -137,7 +141,8 @@ const BroadcastKernels* find_broadcast_kernels(DType dtype) {
   constexpr auto kStrips = std::make_integer_sequence<int, kMaxStrips>();
   static constexpr BroadcastKernels kFloat = list_kernels<float>(kStrips);
   static constexpr BroadcastKernels kDouble = list_kernels<double>(kStrips);
-  return dtype == DType::kFloat32 ? &kFloat : &kDouble;
+  static constexpr BroadcastKernels kInteger = list_kernels<uint32_t>(kStrips);
+  return dtype == DType::kFloat32 ? &kFloat : dtype == DType::kFloat64 ? &kDouble : &kInteger;
 }
 
 }  // namespace brook::compute::contraction::HWY_NAMESPACE

@@ -22,8 +22,7 @@ class BoxCutter {
 
   Blocking run() {
     model_.estimate(now_, threads_);
-    for (double excess = 0; (excess = model_.excess(now_, threads_)) > 1 && cut_to_fit(excess);) {
-    }
+    while (cut_to_fit()) continue;
     // A cut may pay only together with the next ones, as when there are three tasks for two
     // threads.
     Blocking best = now_;
@@ -33,11 +32,15 @@ class BoxCutter {
       idle = -1;
     }
     now_ = best;
-    for (int round = 0; round < 3 && now_.cycles > kWorthScanning && scan();) ++round;
+    for (int round = 0; round < 3 && now_.cycles > kWorthScanning; ++round) {
+      if (!scan()) break;
+    }
     return now_;
   }
 
  private:
+  // Each axis with a short last box doubles the shapes of box, and each shape has its own tables.
+  static constexpr int kMaxUnevenAxes = 4;
   static constexpr int kPatience = 2;
   static constexpr double kWorthCutting = 8000;
   static constexpr double kWorthScanning = 60000;
@@ -58,6 +61,10 @@ class BoxCutter {
     const Axis& x = scheme_.axes[i];
     const bool is_part = is_complex(scheme_.dtype) && (x.c == kPartOfA || x.c == kPartOfB);
     if (extent == 1 || is_part || (threads_ > 1 && x.c == 0)) return extent;
+    int uneven = 0;
+    for (int j = 0; j < now_.box.size(); ++j)
+      uneven += j != i && scheme_.axes[j].extent % now_.box[j].extent != 0;
+    const bool may_be_uneven = uneven < kMaxUnevenAxes;
     int64_t parts = ceil_div(x.extent, extent);
     for (int tries = 0; tries < 4; ++tries) {
       parts = parts < 4 ? parts + 1 : (parts + parts / 2) / 2 * 2;
@@ -67,9 +74,9 @@ class BoxCutter {
       const int64_t rest = x.extent % rounded;
       const bool is_ragged =
           i == 0 && rest != 0 && rest < scheme_.lanes() && x.extent < 8 * rounded;
-      if (rounded < extent && !is_ragged) return rounded;
+      if (rounded < extent && !is_ragged && (rest == 0 || may_be_uneven)) return rounded;
     }
-    return extent;
+    return may_be_uneven ? extent : 1;
   }
 
   // Tries each axis, and keeps the cut of the least `score`, which is called with `now_` so cut.
@@ -90,13 +97,14 @@ class BoxCutter {
     return best >= 0;
   }
 
-  bool cut_to_fit(double excess) {
-    return cut([&, before = now_.cycles] {
-      const double gain = std::log(excess / model_.excess(now_, threads_));
-      if (gain <= 1e-9) return HUGE_VAL;
-      model_.estimate(now_, threads_);
-      return (now_.cycles - before) / gain;
-    });
+  bool cut_to_fit() {
+    const double excess = model_.excess(now_, threads_);
+    return excess > 1 && cut([&, before = now_.cycles] {
+             const double gain = std::log(excess / model_.excess(now_, threads_));
+             if (gain <= 1e-9) return HUGE_VAL;
+             model_.estimate(now_, threads_);
+             return (now_.cycles - before) / gain;
+           });
   }
 
   bool cut_to_gain() {

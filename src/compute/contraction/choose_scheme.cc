@@ -26,23 +26,21 @@ int contiguous_axes(const Axes& axes, int count, Side side) {
   return i;
 }
 
-// The kernels add a bias only along the lanes.
+// The kernels apply an epilogue only to floating-point numbers, and a bias only along the lanes.
 bool can_store_directly(const Scheme& scheme) {
-  if (scheme.dtype != scheme.real || scheme.splits_sum || scheme.axes[0].c != 1) return false;
+  if (scheme.dtype != scheme.real || is_integer(scheme.real)) return false;
+  if (scheme.splits_sum || scheme.axes[0].c != 1) return false;
   if (!scheme.has_bias) return true;
   return scheme.axes[0].bias == 1 &&
          std::all_of(scheme.axes.begin() + scheme.lane_axes, scheme.axes.end(),
                      [](const Axis& x) { return x.bias == 0; });
 }
 
-// Broadcasts can read any layout. Packing can pay only if a tile touches a new line at many terms.
+// Broadcasts can read any layout. Packing can pay only if a tile touches a new line at many terms,
+// or if many boxes of columns come back to the rows.
 bool may_pack_broadcast_side(const Scheme& scheme, const Sizes& n) {
-  double run = 1;
-  for (const Axis& x : scheme.axes) {
-    if (x.c == 0 && std::abs(x.a) <= 2 * run) run *= x.extent;
-  }
-  return (scheme.is_large || run * scheme.real_bytes() < 64) &&
-         n.rows * n.sums * scheme.real_bytes() > 8 << 10;
+  const bool is_scattered = adjacent_terms(scheme.axes) * scheme.real_bytes() < 64;
+  return scheme.is_large || (is_scattered && n.rows * n.sums * scheme.real_bytes() > 8 << 10);
 }
 
 class Chooser {
@@ -51,7 +49,7 @@ class Chooser {
   template <class Predicate>
   void try_lanes(Scheme scheme, const Axes& axes, LanesAlong along, Predicate is_lane) {
     Axes lanes = select(axes, is_lane);
-    if (lanes.empty()) return;
+    if (lanes.empty() || (along != LanesAlong::kColumns && !scheme.paired)) return;
     scheme.along = along;
     scheme.lane_axes = lanes.size();
     const Sizes n(axes);
@@ -110,7 +108,7 @@ class Chooser {
     // A tensor that holds the lanes is used in place only if they start contiguous in it. If all
     // the lanes are, a buffer could only make `b` more compact.
     const auto contiguous = [&](Side side) {
-      return is_half(scheme.dtype) ? 0 : contiguous_axes(scheme.axes, scheme.lane_axes, side);
+      return scheme.widens() ? 0 : contiguous_axes(scheme.axes, scheme.lane_axes, side);
     };
     const auto choices = [&](int count) { return std::pair(count == 0, count < scheme.lane_axes); };
     std::pair<bool, bool> a = choices(contiguous(&Axis::a));
@@ -118,7 +116,7 @@ class Chooser {
     const std::pair<bool, bool> c = choices(can_store_directly(scheme) ? contiguous(&Axis::c) : 0);
     std::pair<bool, bool> panels = {false, false};
     if (scheme.along == LanesAlong::kColumns) {
-      a = {is_half(scheme.dtype), is_half(scheme.dtype) || may_pack_broadcast_side(scheme, n)};
+      a = {scheme.widens(), scheme.widens() || may_pack_broadcast_side(scheme, n)};
       const bool is_large = n.columns * n.sums * scheme.real_bytes() > 8 << 10;
       panels = {is_large && scheme.constant_b,
                 is_large && (scheme.constant_b || n.rows > kMaxRows)};
@@ -160,11 +158,13 @@ bool has_few_outputs(const Sizes& n) {
 
 std::optional<Choice> choose_scheme(const Contraction& problem, bool has_bias, int threads) {
   Axes axes = is_complex(problem.dtype) ? with_complex_parts(problem.axes) : problem.axes;
-  const DType real = arithmetic_dtype(real_dtype(problem.dtype));
+  const bool is_whole = is_integer(problem.dtype);
+  const DType real = is_whole ? DType::kUInt32 : arithmetic_dtype(real_dtype(problem.dtype));
   Scheme scheme = {.dtype = problem.dtype,
                    .real = real,
+                   .stored_bytes = dtype_size(real_dtype(problem.dtype)),
                    .broadcast = &broadcast_kernels(real),
-                   .paired = &paired_kernels(real),
+                   .paired = is_whole ? nullptr : &paired_kernels(real),
                    .has_bias = has_bias,
                    .constant_b = problem.constant_b,
                    .splits_sum = has_few_outputs(Sizes(axes))};

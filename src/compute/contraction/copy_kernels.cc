@@ -220,6 +220,7 @@ BoxCopy::Kernel kernel_for(BoxCopy::Kind kind, int64_t run) {
 }  // namespace
 
 BoxCopy::Kernel find_copy_kernel(BoxCopy::Kind kind, int element_bytes, int64_t run) {
+  if (element_bytes == 1) return kernel_for<uint8_t>(kind, run);
   if (element_bytes == 2) return kernel_for<uint16_t>(kind, run);
   return element_bytes == 4 ? kernel_for<float>(kind, run) : kernel_for<double>(kind, run);
 }

@@ -5,12 +5,11 @@
 #include <cstdlib>
 
 #include "compute/contraction/box_copy.h"
+#include "compute/contraction/kernel_cost.h"
 
 namespace brook::compute::contraction {
 namespace {
 
-constexpr double kLineBytes = 64;
-constexpr double kFirstCacheBytes = 24 << 10;
 constexpr double kCacheWayBytes = 64 << 10;  // Of the second cache.
 constexpr double kThirdCacheBytes = 12 << 20;
 // Limits on the tables of a box. That on terms also bounds the rounding error of a partial sum.
@@ -21,6 +20,7 @@ constexpr double kMaxStripsInBox = 1024;
 constexpr double kStreams = 8;
 // To find a box, and to start on its copies and passes.
 constexpr double kBoxCycles = 250;
+// For a line of `c` that two threads write.
 constexpr double kSharedLineCycles = 30;
 
 // What it costs to fetch a run of adjacent lines.
@@ -31,40 +31,6 @@ struct Level {
 constexpr Level kSecondCache = {1.5, 1};
 constexpr Level kThirdCache = {4, 12};
 constexpr Level kMemory = {10, 70};
-
-double ceil_of(double x) { return static_cast<double>(static_cast<int64_t>(x + 0.999999)); }
-double tiles_in(double count, double side) { return ceil_of(count / side); }
-
-// One step of a tile's innermost loop. Few sums wait on each other, unless there are so few steps
-// that tiles overlap.
-double step_cycles(double sums, double loads, double steps) {
-  const double latency = std::clamp(steps / 6, 2.0, 4.0);
-  return std::max({sums / 2, (loads + 2) / 2, (sums + loads + 4) / 4, latency});
-}
-
-// Storing one row of a strip, on average.
-double store_cycles(const Scheme& scheme, const Line& line, double rows) {
-  if (line.run % scheme.lanes() == 0) return 1;
-  if (line.length == line.run && line.run > scheme.lanes()) return 1.4;
-  const double split = std::min(1.0, static_cast<double>(scheme.lanes()) / line.run);
-  return 1.4 + split * (line.length > line.run ? 2 : 1) * (3 + 30 / rows);
-}
-
-// How many lines, `stride_bytes` apart, the first cache holds with ease: strides of a large power
-// of two use few of its sets.
-double lines_that_stay(int64_t stride_bytes) {
-  const int64_t power = stride_bytes == 0 ? 64 : stride_bytes & -stride_bytes;
-  return 5.0 * 4096 / static_cast<double>(std::clamp<int64_t>(power, 64, 4096));
-}
-
-// The first axis of more than one index for which `belongs` holds, or one of no strides.
-template <class Predicate>
-Axis first_of(const Axes& box, Predicate belongs) {
-  for (const Axis& x : box) {
-    if (x.extent > 1 && belongs(x)) return x;
-  }
-  return {1, 0, 0, 0};
-}
 
 enum Group { kSums, kRows, kColumns, kBatches, kGroups };
 Group group_of(const Axis& x) {
@@ -91,7 +57,7 @@ CostModel::CostModel(const Scheme& scheme)
   for (Tensor& tensor : tensors_) {
     tensor.order = order_by(scheme.axes, tensor.side);
     tensor.elements = static_cast<double>(footprint(scheme.axes, tensor.side));
-    total_bytes_ += tensor.elements * scheme.stored_bytes();
+    total_bytes_ += tensor.elements * scheme.stored_bytes;
   }
   auto& [a, b, c] = tensors_;
   a.is_copied = scheme.pack_a && !scheme.constant_a;
@@ -101,99 +67,20 @@ CostModel::CostModel(const Scheme& scheme)
 
   const Axes buffered = scheme.through_buffers(scheme.axes);
   const auto copy_cycles = [&](const Axes& from, const Axes& to, Side side) {
-    return BoxCopy::cycles_each(copy_axes(from, to, side), scheme.stored_bytes(), scheme.lanes());
+    return BoxCopy::cycles_each(copy_axes(from, to, side), scheme.stored_bytes, scheme.lanes());
   };
   if (a.is_copied) a.copy_cycles = copy_cycles(scheme.axes, buffered, &Axis::a);
   if (b.is_copied && scheme.pack_b) b.copy_cycles = copy_cycles(scheme.axes, buffered, &Axis::b);
   if (b.is_copied && scheme.panels) b.copy_cycles += 2.0 / scheme.lanes();
   if (!c.is_copied) return;
-  c.copy_cycles = is_complex(scheme.dtype) ? 1
-                  : is_half(scheme.dtype) || scheme.has_bias
-                      ? 3
-                      : copy_cycles(buffered, scheme.axes, &Axis::c);
-}
-
-// The factor by which a broadcast kernel is slowed by operands that it reads where they lie.
-double CostModel::broadcast_slowdown(const Axes& box, const Sizes& n, int64_t tile_bytes) const {
-  const int bytes = scheme_.real_bytes();
-  const Axis term = first_of(box, [](const Axis& x) { return x.c == 0; });
-  double factor = 1;
-  if (!scheme_.panels && whole_.rows > kMaxRows) {
-    const int64_t stride = scheme_.pack_b ? 0 : std::abs(term.b) * bytes;
-    const double spill = std::min(1.0, n.columns * n.sums * bytes / (2 * kFirstCacheBytes));
-    const bool is_dense = scheme_.pack_b ? n.columns * bytes <= tile_bytes : stride <= tile_bytes;
-    if (!is_dense) factor += 0.14 * spill * spill;
-    if (!is_dense && n.sums > 16 * lines_that_stay(stride) / 5) factor += 0.2;
-    if (term.b % scheme_.lanes() != 0 && !scheme_.pack_b) factor += 0.04;
-  }
-  if (scheme_.pack_a) return factor;
-  // The lines of `a` that one tile touches should stay in the first cache.
-  double run = 1;
-  for (const int i : tensors_[0].order) {
-    if (box[i].c != 0 || std::abs(box[i].a) > 2 * run) break;
-    run *= box[i].extent;
-  }
-  if (run * bytes >= kLineBytes / 2) return factor;
-  const Axis row = first_of(box, [](const Axis& x) { return group_of(x) == kRows; });
-  const double spread =
-      std::clamp(std::abs(row.a) * bytes * std::min(n.rows, 6.0) / kLineBytes, 1.0, 6.0);
-  const double crowding = n.sums / run * spread / lines_that_stay(std::abs(term.a) * bytes);
-  return factor + std::min(crowding * crowding, 1.0) * 0.2 * spread / run;
-}
-
-double CostModel::kernel_cycles(const Axes& box, const Sizes& n) const {
-  const Line line = scheme_.line(box);
-  const int lanes = scheme_.lanes();
-  const bool is_narrow = line.length < lanes;
-  const double length = static_cast<double>(volume({box.data(), size_t(scheme_.lane_axes)}));
-  const double vectors = length / line.length * tiles_in(line.length, lanes);
-  // A long table of strips no longer stays in the first cache.
-  const double table = vectors * std::min(1.5, vectors / 512);
-  if (scheme_.along == LanesAlong::kColumns) {
-    if (scheme_.is_outer(n, line)) return n.batches * (25 + n.rows * (6 + table + 1.4 * vectors));
-    const TileShape tile = is_narrow ? TileShape{kMaxRows, 1}
-                                     : scheme_.broadcast_tile(static_cast<int64_t>(n.rows),
-                                                              static_cast<int64_t>(vectors));
-    const double down = tiles_in(n.rows, tile.rows);
-    const double across = tiles_in(vectors, tile.width);
-    const double rows = n.rows / down;
-    const double width = vectors / across;
-    const double step = step_cycles(rows * width, rows + width + is_narrow, n.sums) *
-                        broadcast_slowdown(box, n, tile.width * lanes * scheme_.real_bytes());
-    const double each = n.sums * step + 20 + rows * width * store_cycles(scheme_, line, rows);
-    const double calls =
-        down * across <= kTilesToFold && n.batches > 1 ? 4 : 35 + 12 * std::min(down, across);
-    return n.batches * (calls + table + down * across * each);
-  }
-  const bool is_batch = scheme_.along == LanesAlong::kBatch;
-  if (scheme_.lists_dots) {
-    const double dots = n.batches * n.rows * n.columns;
-    // The list competes with the operands for the first cache.
-    return 30 + dots * (3.5 + std::min(1.0, dots / kMaxEntries) + 1.3 * n.sums / length * vectors);
-  }
-  const int side = is_batch && is_narrow ? 1 : scheme_.paired->max_side;
-  const double down = tiles_in(n.rows, side);
-  const double across = tiles_in(n.columns, side);
-  const double rows = n.rows / down;
-  const double columns = n.columns / across;
-  const double steps = is_batch ? n.sums : n.sums / length * vectors;
-  // Both sides are loaded as vectors, which the second cache delivers slowly.
-  const double reused =
-      std::min(n.rows, n.columns) * steps * (is_batch ? kLineBytes : lanes * scheme_.real_bytes());
-  const double load = 0.6 + (is_batch ? 1.0 : 0.5) * std::min(1.0, reused / kFirstCacheBytes);
-  const double step =
-      whole_.rows * whole_.columns == 1 && !is_narrow
-          ? 2
-          : std::max(step_cycles(rows * columns, rows + columns, steps), (rows + columns) * load);
-  const double overhead = is_batch && n.rows * n.columns == 1 && !is_narrow ? 2 : 12;
-  const double each = steps * step + overhead + rows + columns +
-                      rows * columns * (is_batch ? store_cycles(scheme_, line, rows) : 5);
-  return is_batch ? table + vectors * down * across * each
-                  : n.batches * (20 + down * across * each);
+  // A scalar loop stores the others, and takes four real sums at once for a complex number.
+  const bool is_plain_copy = scheme.dtype == scheme.real && !scheme.has_bias;
+  const double scalar = is_complex(scheme.dtype) ? 1 : 3;
+  c.copy_cycles = is_plain_copy ? copy_cycles(buffered, scheme.axes, &Axis::c) : scalar;
 }
 
 double CostModel::rough_cycles() const {
-  double cycles = kernel_cycles(scheme_.axes, whole_);
+  double cycles = kernel_cycles(scheme_, scheme_.axes, whole_);
   for (const Tensor& tensor : tensors_) {
     if (tensor.is_copied)
       cycles += 60 + tensor.elements * (tensor.copy_cycles + 0.02 * scheme_.real_bytes());
@@ -239,7 +126,7 @@ CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, con
   const bool is_prepacked = (side == &Axis::a && scheme_.constant_a && scheme_.pack_a) ||
                             (side == &Axis::b && scheme_.constant_b && scheme_.panels);
   const bool has_parts = side == &Axis::c && is_complex(scheme_.dtype);
-  const double bytes = has_parts ? scheme_.real_bytes() / 2.0 : scheme_.stored_bytes();
+  const double bytes = has_parts ? scheme_.real_bytes() / 2.0 : scheme_.stored_bytes;
   const auto held = static_cast<double>(footprint(box, side));
   const Runs runs = is_prepacked ? Runs{held * bytes, held, held} : runs_of(tensor, box, bytes);
 
@@ -302,7 +189,7 @@ void CostModel::estimate(Blocking& blocking, int threads) const {
     full_boxes *= 0.9 * std::min(count, tiles_in(whole, unit) * unit / extent) + 0.1 * count;
   }
   const auto [steps, down, across, deep] = boxes;
-  const double kernels = full_boxes * kernel_cycles(box, n);
+  const double kernels = full_boxes * kernel_cycles(scheme_, box, whole_);
 
   // Writing a buffer and reading it back cost more as the buffers outgrow each cache.
   const int bytes = scheme_.real_bytes();
@@ -367,7 +254,7 @@ double CostModel::excess(const Blocking& blocking, int threads) const {
   const int bytes = scheme_.real_bytes();
   double result = 1;
   const auto limit = [&result](double size, double most) { result *= std::max(1.0, size / most); };
-  const double length = static_cast<double>(volume({box.data(), size_t(scheme_.lane_axes)}));
+  const double length = static_cast<double>(volume(scheme_.lanes_of(box)));
   const Line line = scheme_.line(box);
   const double lanes = std::min<double>(line.length, scheme_.lanes());
   const bool is_broadcast = scheme_.along == LanesAlong::kColumns;

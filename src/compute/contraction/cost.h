@@ -1,7 +1,7 @@
 #pragma once
 
-// Estimates of cycles, by which the planner chooses. They are of a core that does two loads and two
-// multiply-adds a cycle, and follow from shapes and the instruction set alone.
+// Estimates of cycles, by which the planner chooses. They follow from shapes and the instruction
+// set alone, never from timing.
 
 #include <array>
 
@@ -52,8 +52,6 @@ class CostModel {
     double ahead;  // The share that is fetched during the box before.
   };
 
-  double kernel_cycles(const Axes& box, const Sizes& n) const;
-  double broadcast_slowdown(const Axes& box, const Sizes& n, int64_t tile_bytes) const;
   Runs runs_of(const Tensor& tensor, const Axes& box, double bytes) const;
   Traffic traffic(const Tensor& tensor, const Axes& box, const Sizes& n, int threads) const;
 

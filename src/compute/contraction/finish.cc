@@ -68,19 +68,20 @@ void finish_complex(Conjugation conjugate, const Real* sums, std::span<const Axi
 
 void finish_sums(DType dtype, Conjugation conjugate, const void* sums, const Axes& axes, void* c,
                  const Offsets& origin, const Epilogue& epilogue) {
-  dispatch(kFloatTypes | kHalfTypes | kComplexTypes, dtype, [&]<class T>() {
+  dispatch(kStoredTypes, dtype, [&]<class T>() {
     if constexpr (is_complex(kDTypeOf<T>)) {
       finish_complex(conjugate, static_cast<const typename T::value_type*>(sums), axes,
                      static_cast<T*>(c), origin, epilogue);
-    } else {
-      const auto* real = static_cast<const typename Sums<T>::Part*>(sums);
+    } else if constexpr (!std::is_same_v<T, uint64_t>) {
+      using Real = std::conditional_t<std::is_integral_v<T>, uint32_t, typename Sums<T>::Part>;
+      const auto* real = static_cast<const Real*>(sums);
       store_sums(axes, origin, static_cast<T*>(c), epilogue, [real](int64_t i) { return real[i]; });
     }
   });
 }
 
 void add_sums(DType real, const void* from, void* to, int64_t count) {
-  dispatch(kFloatTypes, real, [&]<class T>() {
+  dispatch(kFloatTypes | Types<uint32_t>(), real, [&]<class T>() {
     const T* __restrict x = static_cast<const T*>(from);
     T* __restrict sums = static_cast<T*>(to);
     // A fixed inner count is what lets the compiler use vectors at this optimization level.

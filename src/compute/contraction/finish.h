@@ -27,7 +27,7 @@ struct Conjugation {
 void finish_sums(DType dtype, Conjugation conjugate, const void* sums, const Axes& axes, void* c,
                  const Offsets& origin, const Epilogue& epilogue);
 
-// Adds `count` float32 or float64 numbers to as many others.
+// Adds `count` float32, float64 or uint32 numbers to as many others.
 void add_sums(DType real, const void* from, void* to, int64_t count);
 
 }  // namespace brook::compute::contraction

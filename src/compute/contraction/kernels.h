@@ -150,7 +150,8 @@ struct PairedKernels {
   TileKernel dot;          // One row and column, with the terms dealt to several sums.
 };
 
-// For float32 or float64, on the best instruction set that is enabled.
+// For float32 or float64, on the best instruction set that is enabled. Broadcast kernels also take
+// uint32.
 const BroadcastKernels& broadcast_kernels(DType dtype);
 const PairedKernels& paired_kernels(DType dtype);
 

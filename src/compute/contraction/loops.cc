@@ -25,18 +25,10 @@ std::complex<Real> conjugate_if(bool conjugate, std::complex<Real> x) {
   return conjugate ? std::conj(x) : x;
 }
 
-// Integers wrap, so a signed type gives the same bits as its unsigned twin.
-DType without_sign(DType dtype) {
-  if (dtype == DType::kInt8) return DType::kUInt8;
-  if (dtype == DType::kInt16) return DType::kUInt16;
-  if (dtype == DType::kInt32) return DType::kUInt32;
-  return dtype == DType::kInt64 ? DType::kUInt64 : dtype;
-}
-
 class Loops final : public Strategy {
  public:
   explicit Loops(const Contraction& problem)
-      : dtype_(without_sign(problem.dtype)),
+      : dtype_(problem.dtype),
         conjugate_a_(problem.conjugate_a),
         conjugate_b_(problem.conjugate_b),
         outer_(select(problem.axes, [](const Axis& x) { return x.c != 0; })),
@@ -48,8 +40,7 @@ class Loops final : public Strategy {
   }
 
   void run(const void* a, const void* b, void* c, const Epilogue& epilogue) const override {
-    constexpr Types<uint8_t, uint16_t, uint32_t, uint64_t> kUnsignedTypes;
-    dispatch(kFloatTypes | kHalfTypes | kComplexTypes | kUnsignedTypes, dtype_, [&]<class T>() {
+    dispatch(kStoredTypes, dtype_, [&]<class T>() {
       run_as(static_cast<const T*>(a), static_cast<const T*>(b), static_cast<T*>(c), epilogue);
     });
   }

@@ -13,15 +13,24 @@ namespace {
 // Up to so many products, scalar loops finish before the vector kernels have got going.
 constexpr double kFewProducts = 16;
 
+// Integers wrap, so a signed type gives the same bits as its unsigned twin.
+DType without_sign(DType dtype) {
+  if (dtype == DType::kInt8) return DType::kUInt8;
+  if (dtype == DType::kInt16) return DType::kUInt16;
+  if (dtype == DType::kInt32) return DType::kUInt32;
+  return dtype == DType::kInt64 ? DType::kUInt64 : dtype;
+}
+
 StrategyPtr choose_strategy(const Contraction& given) {
   Contraction problem = given;
+  problem.dtype = without_sign(given.dtype);
   problem.axes = simplified(given.axes);
   double products = 1;
   for (const Axis& axis : problem.axes) {
     if (axis.extent == 0 && axis.c != 0) return nullptr;
     products *= static_cast<double>(axis.extent);
   }
-  if (products > kFewProducts && !is_integer(problem.dtype)) {
+  if (products > kFewProducts && problem.dtype != DType::kUInt64) {
     const bool has_bias =
         std::ranges::any_of(given.axes, [](const Axis& x) { return x.bias != 0; });
     const std::optional<Choice> choice = choose_scheme(problem, has_bias, max_threads());

@@ -10,6 +10,10 @@
 
 namespace brook::compute::contraction {
 
+// Signed integers run as unsigned ones.
+inline constexpr auto kStoredTypes =
+    kFloatTypes | kHalfTypes | kComplexTypes | Types<uint8_t, uint16_t, uint32_t, uint64_t>();
+
 // The types of a partial sum and of the sum of those.
 template <class T>
 struct Sums {

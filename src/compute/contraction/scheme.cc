@@ -102,6 +102,7 @@ TileShape Scheme::broadcast_tile(int64_t rows, int64_t strips) const {
   double least = 0;
   for (int width = 1; width <= kMaxStrips; ++width) {
     const int height = broadcast->max_rows[width - 1];
+    if (height == 0) break;
     const auto down = static_cast<double>(ceil_div(rows, height));
     const auto across = static_cast<double>(ceil_div(strips, width));
     // Each tile loads its rows and its strips. Strips weigh more: they come from the second cache.
@@ -134,6 +135,15 @@ std::string describe(const Scheme& scheme, const Axes& box) {
     text += b + (scheme.pack_b ? " packed" : "") + (scheme.panels ? " in panels" : "");
   }
   return scheme.buffer_c ? text + ", result buffered" : text;
+}
+
+double adjacent_terms(const Axes& box) {
+  double run = 1;
+  for (const Axis& x : box) {
+    if (x.c == 0 && static_cast<double>(std::abs(x.a)) <= 2 * run)
+      run *= static_cast<double>(x.extent);
+  }
+  return run;
 }
 
 Axes copy_axes(const Axes& from, const Axes& to, Side side) {

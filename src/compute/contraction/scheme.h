@@ -63,10 +63,11 @@ inline constexpr int64_t kPartOfA = 2;
 inline constexpr int64_t kPartsOfProduct = 4;
 
 struct Scheme {
-  DType dtype;  // Of the tensors.
-  DType real;   // Of the kernels.
+  DType dtype;       // Of the tensors.
+  DType real;        // Of the kernels.
+  int stored_bytes;  // Of one real number in the tensors.
   const BroadcastKernels* broadcast;
-  const PairedKernels* paired;
+  const PairedKernels* paired;  // Null for integers.
   bool has_bias = false;
 
   // Everything below speaks of the operands after this swap.
@@ -89,11 +90,14 @@ struct Scheme {
   bool splits_sum = false;  // There are too few outputs to divide among threads.
 
   int lanes() const { return broadcast->lanes; }
-  int real_bytes() const { return real == DType::kFloat32 ? 4 : 8; }
-  // Of one real number in the tensors.
-  int stored_bytes() const { return is_half(dtype) ? 2 : real_bytes(); }
+  int real_bytes() const { return real == DType::kFloat64 ? 8 : 4; }
+  // Whether the operands must be packed, to be converted to `real`.
+  bool widens() const { return stored_bytes < real_bytes(); }
 
   // These take `axes`, or a box of them.
+  std::span<const Axis> lanes_of(const Axes& box) const {
+    return std::span<const Axis>(box).first(lane_axes);
+  }
   Groups group(const Axes& box) const;
   // Gives each tensor that passes through a buffer the strides of that buffer.
   Axes through_buffers(const Axes& box) const;
@@ -105,6 +109,9 @@ struct Scheme {
   // The largest tile to use for so many rows and strips, when the lanes run along the columns.
   TileShape broadcast_tile(int64_t rows, int64_t strips) const;
 };
+
+// How many of the first terms of a sum are adjacent in `a`, or nearly.
+double adjacent_terms(const Axes& box);
 
 // The axes of a BoxCopy for the tensor `side`, from its strides in `from` to those in `to`.
 Axes copy_axes(const Axes& from, const Axes& to, Side side);

@@ -26,7 +26,7 @@ namespace contraction {
 using Strategy = ContractionPlan::Strategy;
 using StrategyPtr = std::shared_ptr<const Strategy>;
 
-// Scalar loops, for any dtype and any axes.
+// Scalar loops, for any axes and any dtype but the signed integers.
 StrategyPtr plan_loops(const Contraction& problem);
 
 struct Choice;

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 
 #include "compute/contraction/kernels.h"
 
@@ -100,6 +101,16 @@ class LaneRange {
   int end_;
 };
 
+// Highway 1.0.3 has no MulAdd for integers.
+template <class T>
+HWY_INLINE Vec<T> mul_add(Vec<T> x, Vec<T> y, Vec<T> sum) {
+  if constexpr (std::is_integral_v<T>) {
+    return hn::Add(hn::Mul(x, y), sum);
+  } else {
+    return hn::MulAdd(x, y, sum);
+  }
+}
+
 // NaN passes through.
 template <class V>
 HWY_INLINE V clamped(V x, V low, V high) {
@@ -134,7 +145,7 @@ HWY_NOINLINE void store_runs(const T* sums, int count, const Place* rows, int64_
     HWY_ALIGN T results[kMaxRows * kLanes<T>];
     for (int i = 0; i < count; ++i) {
       Vec<T> x = hn::Mul(alpha, hn::Load(d, sums + i * kLanes<T>));
-      if (reads_c) x = hn::MulAdd(beta, lanes.load(c + rows[i].out), x);
+      if (reads_c) x = mul_add<T>(beta, lanes.load(c + rows[i].out), x);
       if (residual) x = hn::Add(x, lanes.load(residual + start + rows[i].out));
       if (bias) x = hn::Add(x, lanes.load(bias + strip.bias[run]));
       hn::Store(output.clamps ? clamped(x, low, high) : x, d, results + i * kLanes<T>);

@@ -55,7 +55,7 @@ TEST(Contraction, EveryDTypeMatchesANaiveLoop) {
   on_each_instruction_set([&] {
     for (const DType dtype : {kFloat16, kBFloat16, kComplex64, kComplex128, kInt8, kUInt8, kInt16,
                               kUInt16, kInt32, kUInt32, kInt64, kUInt64}) {
-      for (int i = 0; i < (is_integer(dtype) ? 12 : 60) && !HasFailure(); ++i) {
+      for (int i = 0; i < (is_integer(dtype) ? 24 : 60) && !HasFailure(); ++i) {
         expect_naive_result(random, random_contraction(random, dtype, int64_t{16} << (i % 12)));
       }
     }
@@ -66,8 +66,8 @@ TEST(Contraction, EachClassMatchesANaiveLoop) {
   Random random = seeded();
   on_each_instruction_set([&] {
     for (const auto& [equation, sizes] : kExamples) {
-      constexpr DType kOthers[] = {kFloat64, kComplex64, kFloat16};
-      for (const DType dtype : {kFloat32, kOthers[random() % 3]}) {
+      constexpr DType kOthers[] = {kFloat64, kComplex64, kFloat16, kInt32, kInt8};
+      for (const DType dtype : {kFloat32, kOthers[random() % std::size(kOthers)]}) {
         Contraction problem = dense_contraction(dtype, equation, sizes);
         problem.constant_b = random() % 2 == 0;
         expect_naive_result(random, problem);
