@@ -1,8 +1,8 @@
 // The strategy of vector kernels: for each box, pack, multiply and store.
 
 #include <algorithm>
-#include <cmath>
-#include <new>
+#include <array>
+#include <memory>
 #include <utility>
 
 #include "compute/contraction/box_grid.h"
@@ -11,15 +11,15 @@
 #include "compute/contraction/choose_scheme.h"
 #include "compute/contraction/finish.h"
 #include "compute/contraction/strategy.h"
+#include "compute/contraction/workspace.h"
 #include "core/allocator.h"
 #include "core/parallel.h"
 
 namespace brook::compute::contraction {
 namespace {
 
-// The most shares into which a sum is split, and the most memory for their results.
-constexpr int64_t kMaxShares = 32;
-constexpr int64_t kMaxShareBytes = 8 << 20;
+// The most memory for the results of the shares of a split sum.
+constexpr int64_t kMaxShareBytes = 6 << 20;
 // A result of this size will not stay in the caches, so it is written past them.
 constexpr int64_t kStreamedBytes = 12 << 20;
 // From these sizes, a tile asks for its part of the result before it starts on its sum.
@@ -32,20 +32,6 @@ struct Call {
   const void* b;
   void* c;
   const Epilogue& epilogue;
-};
-
-// One thread's buffer for an operand, and which box it holds.
-struct PackedBox {
-  std::byte* data;
-  const void* source = nullptr;
-  int shape = 0;
-};
-
-struct alignas(kAlignment) Workspace {
-  PackedBox a;
-  PackedBox b;
-  std::byte* c;
-  std::byte* staging;
 };
 
 class Boxes final : public Strategy {
@@ -63,21 +49,22 @@ class Boxes final : public Strategy {
     bool is_aligned = grid_.is_aligned(kAlignment / scheme.real_bytes());
     for (int shape = 0; shape < grid_.shapes(); ++shape) {
       const BoxProgram& program = programs_.emplace_back(scheme, grid_.axes_of(shape), rows);
-      a_bytes_ = std::max(a_bytes_, program.packed_bytes(&Axis::a));
-      b_bytes_ = std::max(b_bytes_, program.packed_bytes(&Axis::b));
-      c_bytes_ = std::max(c_bytes_, program.packed_bytes(&Axis::c));
-      staging_bytes_ = std::max(staging_bytes_, program.staging_bytes());
+      buffers_.a = std::max(buffers_.a, program.packed_bytes(&Axis::a));
+      buffers_.b = std::max(buffers_.b, program.packed_bytes(&Axis::b));
+      buffers_.c = std::max(buffers_.c, program.packed_bytes(&Axis::c));
+      buffers_.staging = std::max(buffers_.staging, program.staging_bytes());
       is_aligned &= program.is_aligned();
     }
-    if (scheme.constant_a) packed_box_bytes_ = std::exchange(a_bytes_, 0);
-    if (scheme.constant_b) packed_box_bytes_ = std::exchange(b_bytes_, 0);
+    if (scheme.constant_a) packed_box_bytes_ = std::exchange(buffers_.a, 0);
+    if (scheme.constant_b) packed_box_bytes_ = std::exchange(buffers_.b, 0);
+    const int64_t result_bytes = footprint(scheme.axes, &Axis::c) * scheme.real_bytes();
+    // None of this depends on the number of threads.
     if (scheme.splits_sum && is_parallel_) {
-      const auto affordable = static_cast<int64_t>(choice.cycles / (kMinParallelCycles / 2));
-      shares_ = std::min(
-          {kMaxShares, grid_.steps(), affordable, kMaxShareBytes / (c_bytes_ * grid_.tasks())});
+      const auto affordable =
+          static_cast<int64_t>(std::min(2 * choice.cycles / kMinParallelCycles, 1e9));
+      shares_ = std::min({kMaxShares, grid_.steps(), affordable, kMaxShareBytes / result_bytes});
       shares_ = shares_ > 2 ? shares_ / 2 * 2 : std::max<int64_t>(shares_, 1);
     }
-    const int64_t result_bytes = footprint(scheme.axes, &Axis::c) * scheme.real_bytes();
     may_stream_ =
         is_aligned && result_bytes >= kStreamedBytes && grid_.steps() == grid_.steps_across();
     prefetches_c_ = result_bytes >= kPrefetchedBytes && Sizes(scheme.axes).sums >= kTermsToPrefetch;
@@ -92,22 +79,19 @@ class Boxes final : public Strategy {
   void run(const void* a, const void* b, void* c, const Epilogue& epilogue) const override {
     const Call call = {scheme_.swapped ? b : a, scheme_.swapped ? a : b, c, epilogue};
     const int threads = threads_to_use();
-    if (threads == 1 && workspace_bytes() == 0) {
-      Workspace none = {};
-      for (int64_t task = 0; task < grid_.tasks(); ++task) run_task(call, task, none);
+    if (threads == 1 && shares_ == 1) {
+      Workspace alone;
+      alone.opened(buffers_);
+      for (int64_t task = 0; task < grid_.tasks(); ++task) run_task(call, task, alone);
       return;
     }
-    const Scratch scratch(scratch_bytes_for(threads));
+    const Scratch scratch(threads * sizeof(Workspace));
     auto* workspaces = scratch.data<Workspace>();
-    std::byte* next = scratch.data() + threads * sizeof(Workspace);
-    const auto take = [&next](int64_t bytes) { return std::exchange(next, next + bytes); };
-    for (int i = 0; i < threads; ++i) {
-      new (workspaces + i)
-          Workspace{{take(a_bytes_)}, {take(b_bytes_)}, take(c_bytes_), take(staging_bytes_)};
-    }
-    if (shares_ > 1) return run_split(call, workspaces, threads, next);
-    for_each(grid_.tasks(), threads,
-             [&](int64_t task, int thread) { run_task(call, task, workspaces[thread]); });
+    std::uninitialized_default_construct_n(workspaces, threads);
+    if (shares_ > 1) return run_split(call, workspaces, threads);
+    for_each(grid_.tasks(), threads, [&](int64_t task, int thread) {
+      run_task(call, task, workspaces[thread].opened(buffers_));
+    });
   }
 
   std::string describe() const override {
@@ -115,14 +99,16 @@ class Boxes final : public Strategy {
            (shares_ > 1 ? ", sum split in " + std::to_string(shares_) : "");
   }
 
-  int64_t scratch_bytes() const override { return scratch_bytes_for(threads_to_use()); }
+  int64_t scratch_bytes() const override {
+    return threads_to_use() * buffers_.total() + share_bytes();
+  }
 
   int64_t packed_b_bytes() const override { return packed_box_bytes_ * grid_.constant_boxes(); }
 
   void pack_b(const void* b, void* packed) const override {
     if (packed_box_bytes_ == 0) return;
     parallel_for(grid_.constant_boxes(), packed_box_bytes_ / 4.0, [&](int64_t begin, int64_t end) {
-      const Scratch staging(staging_bytes_);
+      const Scratch staging(buffers_.staging);
       for (int64_t i = begin; i < end; ++i) {
         const Box box = grid_.constant_box(i);
         const int64_t origin = scheme_.constant_a ? box.origin.a : box.origin.b;
@@ -143,14 +129,12 @@ class Boxes final : public Strategy {
     for (int64_t i = 0; i < count; ++i) body(i, 0);
   }
 
-  int64_t workspace_bytes() const { return a_bytes_ + b_bytes_ + c_bytes_ + staging_bytes_; }
-  int64_t share_bytes() const { return shares_ > 1 ? shares_ * grid_.tasks() * c_bytes_ : 0; }
-  int64_t thread_bytes() const { return workspace_bytes() + int64_t{sizeof(Workspace)}; }
-  int64_t scratch_bytes_for(int threads) const { return threads * thread_bytes() + share_bytes(); }
+  int64_t share_bytes() const { return shares_ > 1 ? shares_ * grid_.tasks() * buffers_.c : 0; }
 
   int threads_to_use() const {
     if (!is_parallel_) return 1;
-    const int64_t affordable = (kMaxScratchBytes - share_bytes()) / thread_bytes();
+    const int64_t affordable =
+        std::max<int64_t>(1, (kMaxScratchBytes - share_bytes()) / (buffers_.total() + 1));
     return static_cast<int>(
         std::min<int64_t>({max_threads(), grid_.tasks() * shares_, affordable}));
   }
@@ -170,7 +154,7 @@ class Boxes final : public Strategy {
   template <bool kIsA>
   const void* operand(const Call& call, const Box& box, Workspace& space) const {
     const void* source = source_of(kIsA, call, box);
-    if ((kIsA ? a_bytes_ : b_bytes_) == 0) return source;
+    if ((kIsA ? buffers_.a : buffers_.b) == 0) return source;
     PackedBox& packed = kIsA ? space.a : space.b;
     const int shape = box.shape & (kIsA ? a_shape_bits_ : b_shape_bits_);
     if (packed.source != source || packed.shape != shape) {
@@ -257,21 +241,25 @@ class Boxes final : public Strategy {
   }
 
   // Each share of a task's steps has its own sums. They are added in order, whoever made them.
-  void run_split(const Call& call, Workspace* workspaces, int threads, std::byte* sums) const {
+  void run_split(const Call& call, Workspace* workspaces, int threads) const {
+    const Scratch scratch(share_bytes());
+    std::byte* sums = scratch.data();
     for_each(grid_.tasks() * shares_, threads, [&](int64_t index, int thread) {
       const int64_t share = index % shares_;
       sum_steps(call, index / shares_, grid_.steps() * share / shares_,
-                grid_.steps() * (share + 1) / shares_, workspaces[thread], sums + index * c_bytes_);
+                grid_.steps() * (share + 1) / shares_, workspaces[thread].opened(buffers_),
+                sums + index * buffers_.c);
     });
-    for_each(
-        grid_.tasks(), share_bytes() > kMinParallelCycles ? threads : 1, [&](int64_t index, int) {
-          const Box task = grid_.task(index);
-          std::byte* total = sums + index * shares_ * c_bytes_;
-          for (int64_t share = 1; share < shares_; ++share) {
-            add_sums(scheme_.real, total + share * c_bytes_, total, programs_[task.shape].c().size);
-          }
-          store(call, task, total);
-        });
+    for_each(grid_.tasks(), share_bytes() > kMinParallelCycles ? threads : 1,
+             [&](int64_t index, int) {
+               const Box task = grid_.task(index);
+               std::byte* total = sums + index * shares_ * buffers_.c;
+               for (int64_t share = 1; share < shares_; ++share) {
+                 add_sums(scheme_.real, total + share * buffers_.c, total,
+                          programs_[task.shape].c().size);
+               }
+               store(call, task, total);
+             });
   }
 
   Scheme scheme_;
@@ -281,10 +269,7 @@ class Boxes final : public Strategy {
   int a_shape_bits_;
   int b_shape_bits_;
   std::vector<BoxProgram> programs_;  // By the shape of a box.
-  int64_t a_bytes_ = 0;               // Of each thread's buffers.
-  int64_t b_bytes_ = 0;
-  int64_t c_bytes_ = 0;
-  int64_t staging_bytes_ = 0;
+  BufferSizes buffers_;
   int64_t packed_box_bytes_ = 0;  // Of one box of the constant operand, if that is packed ahead.
   int64_t shares_ = 1;
   std::array<std::vector<int32_t>, 2> lines_;  // Of a box of `a` and of `b`, if fetched ahead.

@@ -48,6 +48,12 @@ struct CostModel::Runs {
   int64_t gaps = 0;                     // The bits of all the strides from one run to another.
 };
 
+struct CostModel::Counts {
+  double along[kGroups] = {1, 1, 1, 1};
+  double all = 1;
+  double full = 1;  // As many whole boxes would take as long.
+};
+
 CostModel::CostModel(const Scheme& scheme)
     : scheme_(scheme),
       whole_(scheme.axes),
@@ -173,23 +179,27 @@ CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, con
           from(size * n.batches / whole_.batches), ahead};
 }
 
-void CostModel::estimate(Blocking& blocking, int threads) const {
-  const Axes& box = blocking.box;
-  const Sizes n(box);
-  double boxes[kGroups] = {1, 1, 1, 1};
-  double full_boxes = 1;
+CostModel::Counts CostModel::count_boxes(const Axes& box) const {
+  Counts counts;
   for (int i = 0; i < box.size(); ++i) {
     if (box[i].extent == scheme_.axes[i].extent) continue;
     const auto whole = static_cast<double>(scheme_.axes[i].extent);
     const auto extent = static_cast<double>(box[i].extent);
     const double count = tiles_in(whole, extent);
-    boxes[group_of(box[i])] *= count;
+    counts.along[group_of(box[i])] *= count;
+    counts.all *= count;
     // A short last vector costs as much as a whole one.
     const double unit = i == 0 ? std::min<double>(extent, scheme_.lanes()) : 1;
-    full_boxes *= 0.9 * std::min(count, tiles_in(whole, unit) * unit / extent) + 0.1 * count;
+    counts.full *= 0.9 * std::min(count, tiles_in(whole, unit) * unit / extent) + 0.1 * count;
   }
-  const auto [steps, down, across, deep] = boxes;
-  const double kernels = full_boxes * kernel_cycles(scheme_, box, whole_);
+  return counts;
+}
+
+void CostModel::estimate(Blocking& blocking, int threads) const {
+  const Axes& box = blocking.box;
+  const Sizes n(box);
+  const Counts counts = count_boxes(box);
+  const auto [steps, down, across, deep] = counts.along;
 
   // Writing a buffer and reading it back cost more as the buffers outgrow each cache.
   const int bytes = scheme_.real_bytes();
@@ -202,11 +212,9 @@ void CostModel::estimate(Blocking& blocking, int threads) const {
       3 * buffers / (buffers + 2 * kFirstCacheBytes) + 4 * buffers / (buffers + 3 * cache_bytes_);
 
   // Copies wait for memory, while the kernels hide some of it.
-  double waited = steps * down * across * deep * kBoxCycles;
+  double waited = counts.all * kBoxCycles;
   double hidden = 0;
-  double again[2];
-  const double passes[2] = {blocking.span == Span::kColumns ? 1 : across,
-                            blocking.span == Span::kRows ? 1 : down};
+  double again[3];
   for (int i = 0; i < 3; ++i) {
     const Tensor& tensor = tensors_[i];
     const Traffic fetch = traffic(tensor, box, n, threads);
@@ -215,37 +223,43 @@ void CostModel::estimate(Blocking& blocking, int threads) const {
     const double exposed = tensor.is_copied ? 1 - fetch.ahead : 0;
     waited += copy + exposed * fetch.first;
     hidden += (1 - exposed) * fetch.first;
-    if (i < 2) {
-      blocking.looks_ahead[i] = fetch.ahead > 0;
-      again[i] = copy + fetch.again;
-    } else if (!tensor.is_copied && (blocking.span != Span::kNothing || held[2] > cache_bytes_)) {
-      hidden += (steps - 1) * fetch.again;
-    }
+    again[i] = copy + fetch.again;
+    if (i < 2) blocking.looks_ahead[i] = fetch.ahead > 0;
   }
+  if (!scheme_.buffer_c && (blocking.span != Span::kNothing || held[2] > cache_bytes_)) {
+    hidden += (steps - 1) * again[2];
+  }
+
   // One operand's box can stay for the next task, if that has the same terms.
+  const double passes[2] = {blocking.span == Span::kColumns ? 1 : across,
+                            blocking.span == Span::kRows ? 1 : down};
+  const double own_boxes[2] = {deep * down, deep * across};
   double saved[2] = {};
   for (int i = 0; i < 2; ++i) {
-    const double own_boxes = deep * (i == 0 ? down : across);
     const bool stays = steps == 1 && (tensors_[i].is_copied || held[i] <= cache_bytes_);
-    saved[i] = stays ? std::max(0.0, passes[i] - std::max(1.0, threads / own_boxes)) : 0;
+    saved[i] = stays ? std::max(0.0, passes[i] - std::max(1.0, threads / own_boxes[i])) : 0;
   }
-  const int kept = saved[0] * again[0] > saved[1] * again[1] ? 0 : 1;
+  // The layer before left each thread its own rows. They stay its own if `a` is the one kept.
+  const bool is_layer = threads > 1 && scheme_.constant_b && passes[0] > 1;
+  const double exchange =
+      is_layer ? tensors_[0].elements * bytes / kLineBytes * kSharedLineCycles / 2 : 0;
+  const double spared = deep * passes[1] >= threads ? exchange : 0;
+  const int kept = saved[0] * again[0] + spared > saved[1] * again[1] ? 0 : 1;
   blocking.kept = tensors_[kept].side;
+  waited += kept == 0 ? exchange - spared : exchange;
   for (int i = 0; i < 2; ++i) {
-    const bool is_kept = i == kept || (i == 0 ? down : across) * deep == 1;
-    (tensors_[i].is_copied ? waited : hidden) +=
-        (passes[i] - 1 - (is_kept ? saved[i] : 0)) * again[i];
+    const double repeats = passes[i] - 1 - (i == kept || own_boxes[i] == 1 ? saved[i] : 0);
+    (tensors_[i].is_copied ? waited : hidden) += repeats * again[i];
   }
-  const double total = waited + std::max(kernels, hidden) + 0.4 * std::min(kernels, hidden);
+  const double kernels = counts.full * kernel_cycles(scheme_, box, whole_);
+  blocking.cycles = waited + std::max(kernels, hidden) + 0.4 * std::min(kernels, hidden);
+  if (threads == 1) return;
 
-  const double tasks = deep * passes[0] * passes[1];
-  if (threads == 1 || scheme_.splits_sum) {
-    blocking.cycles = total / threads;
-    return;
-  }
   // Threads differ in speed, and the others wait for the last task.
-  const double task = total / (tasks * full_boxes / (steps * down * across * deep));
-  blocking.cycles = std::min(total, task * tiles_in(tasks, threads)) + 0.04 * task;
+  const double shares = scheme_.splits_sum ? std::min<double>(steps, kMaxShares) : 1;
+  const double tasks = deep * passes[0] * passes[1] * shares;
+  const double task = blocking.cycles / (tasks * counts.full / counts.all);
+  blocking.cycles = std::min(blocking.cycles, task * tiles_in(tasks, threads)) + 0.04 * task;
 }
 
 double CostModel::excess(const Blocking& blocking, int threads) const {
@@ -286,7 +300,7 @@ double CostModel::excess(const Blocking& blocking, int threads) const {
   if (blocking.span == Span::kRows) limit(a, cache_bytes_ / 3);
   const double share = kMaxScratchBytes / 2.0 / threads;
   if (scheme_.pack_a) limit(n.batches * a, std::clamp(share, cache_bytes_, 8 * cache_bytes_));
-  if (tensors_[1].is_copied) limit(n.batches * b, cache_bytes_);
+  if (scheme_.pack_b || scheme_.panels) limit(n.batches * b, cache_bytes_);
   if (scheme_.buffer_c) limit(n.batches * n.rows * n.columns * bytes, cache_bytes_);
   return result;
 }

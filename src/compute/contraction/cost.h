@@ -45,6 +45,7 @@ class CostModel {
     double copy_cycles = 0;  // For each element.
   };
   struct Runs;
+  struct Counts;
   // The cycles for one pass over all of a tensor.
   struct Traffic {
     double first;
@@ -52,6 +53,7 @@ class CostModel {
     double ahead;  // The share that is fetched during the box before.
   };
 
+  Counts count_boxes(const Axes& box) const;
   Runs runs_of(const Tensor& tensor, const Axes& box, double bytes) const;
   Traffic traffic(const Tensor& tensor, const Axes& box, const Sizes& n, int threads) const;
 

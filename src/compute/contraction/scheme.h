@@ -16,6 +16,9 @@ inline constexpr int64_t kMaxScratchBytes = 26 << 20;
 // With up to so many tiles in a batch, a broadcast kernel goes through the batches itself.
 inline constexpr int kTilesToFold = 4;
 
+// The most shares into which a sum is split.
+inline constexpr int64_t kMaxShares = 32;
+
 enum class LanesAlong { kColumns, kBatch, kSum };
 
 // Axes by their part in a tile. Those of the lanes are left out of the other groups.

@@ -139,7 +139,7 @@ TEST(Contraction, NanPassesTheBoundsAndAnUnreadResultMayHoldIt) {
 
 TEST(Contraction, ScratchIsBoundedWhateverTheSize) {
   Random random = seeded();
-  for (int i = 0; i < 200; ++i) {
+  for (int i = 0; i < 600; ++i) {
     const ThreadLimit limit(i % 2 == 0 ? 2 : 200);
     constexpr DType kTypes[] = {kFloat32, kComplex128, kFloat16};
     const ContractionPlan plan(random_contraction(random, kTypes[i % 3], int64_t{1} << 40));
