@@ -41,6 +41,7 @@ std::unique_ptr<Command> make_show_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_bench_command();
 std::unique_ptr<Command> make_profile_command();
+std::unique_ptr<Command> make_freeze_command();
 std::unique_ptr<Command> make_einsum_command();
 
 // Fills in the arguments of the command that the line names, applies --threads, and returns that

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cstdio>
 
 #include "cli/command.h"
+#include "cli/dot.h"
 #include "cli/terminal.h"
 #include "compile/compile.h"
 #include "core/errors.h"
@@ -18,6 +20,7 @@ constexpr const char* kNotes =
 Examples:
   brook show my_model
   brook show frozen.pb --plan
+  brook show my_model --dot --depth 3 | dot -Tsvg > graph.svg
   brook show training/model.ckpt-1000)";
 
 void print_heading(std::string_view heading) {
@@ -126,13 +129,14 @@ void show_model(const std::string& path, const ModelSource& model) {
   show_gaps(survey);
 }
 
-// The program of a run that is given the inputs which the signature needs.
-void show_plan(const ModelSource& model, const RunOptions& options) {
+// A run that is given the inputs which the signature needs.
+ModelCall plain_call(const ModelSource& model, const RunOptions& options) {
   const Graph& graph = *model.graph;
   const Signature& signature = signature_of_run(model, options).second;
-  std::vector<Output> feeds;
-  std::vector<Output> fetches;
-  std::vector<Node*> targets;
+  ModelCall call;
+  std::vector<Output>& feeds = call.feeds;
+  std::vector<Output>& fetches = call.fetches;
+  std::vector<Node*>& targets = call.targets;
   for (const auto& [key, entry] : signature.inputs) {
     const Output feed = graph.output(entry.tensor);
     if (!entry.is_optional && std::ranges::count(feeds, feed) == 0) feeds.push_back(feed);
@@ -150,9 +154,21 @@ void show_plan(const ModelSource& model, const RunOptions& options) {
       fetches.push_back(graph.output(entry.tensor));
     }
   }
+  return call;
+}
+
+void show_dot(const ModelSource& model, const RunOptions& options, int depth) {
+  ModelCall call = plain_call(model, options);
+  for (const Output& fetch : call.fetches) call.targets.push_back(fetch.node);
+  std::fputs(to_dot(call.targets, depth).c_str(), stdout);
+}
+
+void show_plan(const ModelSource& model, const RunOptions& options) {
+  const ModelCall call = plain_call(model, options);
   Run run;
   const std::string text =
-      compile::compile_request(graph, {feeds, fetches, targets}, {}, run).to_string();
+      compile::compile_request(*model.graph, {call.feeds, call.fetches, call.targets}, {}, run)
+          .to_string();
   for (size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos;
        start = end + 1) {
     print_line(text.substr(start, end - start));
@@ -169,14 +185,17 @@ class ShowCommand : public Command {
             {"PATH", &path_, "A SavedModel folder, a .pb or .pbtxt file, or a checkpoint"},
             {"--tag", &tags_, "Choose the SavedModel's graph with these tags; may repeat", "TAG"},
             {"--plan", &shows_plan_, "Print the compiled program instead"},
-            {"-s,--signature", &run_.signature, "With --plan: that of this signature", "NAME"},
-            {"-f,--fetch", &run_.outputs, "With --plan: that of this output; may repeat", "NAME"},
-            {"--target", &run_.targets, "With --plan: that of this node; may repeat", "NAME"},
+            {"--dot", &shows_dot_, "Print the graph for Graphviz instead"},
+            {"--depth", &depth_, "With --dot: fold what lies below this many name scopes", "N"},
+            {"-s,--signature", &run_.signature, "With --plan or --dot: this signature", "NAME"},
+            {"-f,--fetch", &run_.outputs, "With --plan or --dot: this output; may repeat", "NAME"},
+            {"--target", &run_.targets, "With --plan or --dot: this node; may repeat", "NAME"},
         },
         kNotes};
   }
 
   void run() override {
+    if (shows_dot_) return show_dot(read_model(path_, tags_), run_, depth_);
     if (shows_plan_) return show_plan(read_model(path_, tags_), run_);
     const std::string prefix = io::is_saved_model(path_) ? "" : io::find_checkpoint(path_);
     if (prefix.empty()) {
@@ -190,6 +209,8 @@ class ShowCommand : public Command {
   std::string path_;
   std::vector<std::string> tags_;
   bool shows_plan_ = false;
+  bool shows_dot_ = false;
+  int depth_ = 2;
   RunOptions run_;
 };
 

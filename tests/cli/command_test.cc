@@ -166,6 +166,24 @@ TEST_F(Command, BenchFindsAShapeForAnInputOfAnyRank) {
   expect_failure("bench two.pbtxt", "--shape w=");
 }
 
+TEST_F(Command, FreezesASavedModel) {
+  output_of("freeze model frozen.pbtxt");
+  expect_words(output_of("run frozen.pbtxt 'x=[1,2]' --json"), {"\"y\"", "[3, 6]"});
+  expect_failure("freeze model frozen.pb -s absent", "no signature 'absent'");
+}
+
+TEST_F(Command, DrawsScopesAsBoxesAndKeepsNamesText) {
+  folder_.write("net.pbtxt", placeholder_text("x") + node_text("a/b/one", "Neg", {"x"}) +
+                                 node_text("a/b/c/two", "Neg", {"a/b/one"}) +
+                                 node_text(R"(a/\"]&lt;\\N)", "Neg", {"a/b/c/two"}));
+  expect_words(output_of("show net.pbtxt --dot"),
+               {"subgraph cluster_2 {\n    label=\"a\";", R"(n3 [label="b\n2 nodes")", "n1 -> n3;",
+                "n3 -> n4;", R"(n4 [label="\"]&amp;lt;\\N\nNeg"];)"});
+  expect_words(output_of("show net.pbtxt --dot --depth 1"), {R"("a\n3 nodes")"});
+  expect_words(output_of("show net.pbtxt --dot --depth 4"), {"      label=\"c\";"});
+  expect_failure("show net.pbtxt --dot --depth 0", "depth");
+}
+
 TEST_F(Command, EinsumComputesFromFilesAndLiterals) {
   save_npy(folder_ / "a.npy", tensor({1., 2., 3., 4.}, {2, 2}));
   expect_words(output_of("einsum ii '[[1,2],[3,4]]'"), {"float32[]", "5"});

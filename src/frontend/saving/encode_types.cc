@@ -4,6 +4,7 @@
 #include "core/errors.h"
 #include "frontend/saving/roles.h"
 #include "frontend/saving/stored_types.h"
+#include "graph/names.h"
 
 namespace brook {
 namespace {
@@ -139,11 +140,13 @@ StructuredValue encode_arguments(const TypeSpec& parameters) {
 }
 
 StructuredValue encode_parameters(const std::vector<SavedFunction::Parameter>& parameters) {
+  NameTable taken;
   std::vector<TypeSpec> names;
   std::vector<TypeSpec> defaults;  // Of the last positional ones.
   std::vector<TypeSpec> keyword_names;
   std::vector<std::pair<Tree, TypeSpec>> keyword_defaults;
   for (const auto& [name, fallback, keyword_only] : parameters) {
+    taken.mark_as_used(name);
     (keyword_only ? keyword_names : names).emplace_back(name);
     if (fallback && fallback->num_tensors() > 0) {
       throw invalid_argument("the default of the parameter '{}' must not hold a tensor", name);
@@ -158,7 +161,7 @@ StructuredValue encode_parameters(const std::vector<SavedFunction::Parameter>& p
   }
   StructuredValue value = encode_items(
       Stored::kNamedTuple,
-      TypeSpec::tuple({TypeSpec::list(names), "_args", "_kwargs",
+      TypeSpec::tuple({TypeSpec::list(names), taken.unique("args"), taken.unique("kwargs"),
                        defaults.empty() ? TypeSpec() : TypeSpec::tuple(defaults),
                        TypeSpec::list(keyword_names),
                        keyword_defaults.empty() ? TypeSpec() : TypeSpec::map(keyword_defaults),

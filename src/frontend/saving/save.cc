@@ -165,18 +165,23 @@ class Exporter {
       return found->second;
     }
     if (capture.dtype() == DType::kResource && !is_table(capture)) return add_variable(capture);
-    const int index = tree_.add_detached();
+    const bool is_constant = !is_table(capture) && !is_asset_path(capture);
+    const int index = is_constant ? tree_.add_detached() : tree_.add(0, captured_name());
     describe_tensor(index, capture);
     return index;
   }
 
-  int add_variable(const Tensor& handle) {
+  // For a new member of the root.
+  std::string captured_name() const {
     NameTable names;
     for (const io::ObjectEdge& child : tree_[0].children) names.mark_as_used(child.name);
+    return names.unique("_captured");
+  }
+
+  int add_variable(const Tensor& handle) {
     const VariableOptions options = {.name = value_of(handle).object<VariableCell>().name(),
                                      .trainable = trainable_.contains(handle)};
-    const int index =
-        tree_.add(0, names.unique("_captured"), Variable::from_handle(handle, options));
+    const int index = tree_.add(0, captured_name(), Variable::from_handle(handle, options));
     describe_data(index);
     return index;
   }
