@@ -132,8 +132,9 @@ struct ObjectOptions {
       {};
 };
 
-/// Loads a SavedModel's objects, with variables of their own. One from TensorFlow 1 has just
-/// "signatures" and "variables". A member that would lead back to its holder is left out.
+/// Loads a SavedModel's objects, with variables of their own. One from TensorFlow 1, and a
+/// GraphDef file, have just "signatures" and "variables". A member that would lead back to its
+/// holder is left out.
 ///
 /// Throws `kNotFound` if `folder` holds no SavedModel, and `kDataLoss` if a file is damaged.
 BROOK_API Object load(const std::string& folder, const ObjectOptions& options = {});

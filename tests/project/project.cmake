@@ -1,7 +1,8 @@
 # Tests of the project as a whole: its layers, its exports, its install and its generated docs.
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
-set_source_files_properties(${here}/layers_test.cc ${here}/docs_test.cc PROPERTIES
+set_source_files_properties(${here}/layers_test.cc ${here}/docs_test.cc
+                            ${here}/../frontend/saving/saved_model_test.cc PROPERTIES
                             COMPILE_DEFINITIONS BROOK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_test(NAME exports COMMAND ${here}/exports.sh ${PROJECT_SOURCE_DIR} $<TARGET_FILE:brook>)

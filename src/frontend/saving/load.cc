@@ -260,6 +260,10 @@ Module objects_of(const Model& model) {
 
 Object load(const std::string& folder, const ObjectOptions& options) try {
   const EagerScope eager;
+  if (io::is_file(folder)) {
+    if (folder.ends_with("/saved_model.pb")) return load(io::parent_folder(folder), options);
+    return Object(objects_of(Model::load(folder, {.tags = options.tags})));
+  }
   if (!io::is_saved_model(folder)) {
     throw not_found("there is no SavedModel at '{}': that has no file saved_model.pb", folder);
   }

@@ -115,7 +115,8 @@ Module recurrent_model() {
       const std::function<Tensor()> unknown = [&] { return state * reduce_sum(w); };
       return cond(id > 0, known, unknown);
     };
-    return scan(step, raw_op("LookupTableFindV2", {table, words, 0})[0], ones({2}));
+    return scan(step, raw_op("LookupTableFindV2", {table, words, tensor(int64_t{0})})[0],
+                ones({2}));
   };
   const Module root;
   root.add("__call__",
@@ -139,6 +140,7 @@ TEST_F(SavedModel, KeepsLoopsAndWhatFunctionsCaptureThroughTwoSavesAndAFreeze) {
     save_graph_def(folder_ / name, freeze(model));
     const Model frozen = Model::load(folder_ / name);
     EXPECT_TRUE(frozen.variables().empty());
+    expect_close(saved_model::load(folder_ / name).signature()({words})[0].as_tensor(), expected);
     expect_close(frozen.run({{"words", words}}).at("output_0"), expected);
   }
 }
@@ -196,7 +198,7 @@ TEST_F(SavedModel, SaysWhatIsWrong) {
 
 // Never write these files again: they stand for what users have on their disks.
 TEST(Compatibility, OpensTheFilesOfTheFirstVersion) {
-  const std::string folder = io::parent_folder(__FILE__) + "/first_version";
+  const std::string folder = BROOK_SOURCE_DIR "/tests/frontend/saving/first_version";
   const saved_model::Object loaded = saved_model::load(folder + "/model");
   EXPECT_EQ(loaded.call<Reading>(Reading{tensor({2.f})}), (Reading{tensor({6.f}), "V"}));
   expect_close(Model::load(folder + "/model").run({{"reading_level", tensor({2.f})}}).at("level"),
