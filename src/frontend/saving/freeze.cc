@@ -172,6 +172,28 @@ Output stand_in(Trace& trace, const Tensor& handle) {
       .output(0);
 }
 
+// An input whose default the graph computes stays as it is there.
+NamedTensors add_inputs(Trace& trace, const ModelSource& source, const NamedSignature& signature) {
+  NamedTensors inputs;
+  std::set<std::string> fed;  // A signature may give one tensor two keys.
+  for (const auto& [key, entry] : signature.second.inputs) {
+    if (!fed.insert(entry.tensor).second) continue;
+    NodeSpec spec = {.name = to_node_name(key),
+                     .op = "Placeholder",
+                     .attrs = {{"dtype", entry.dtype}, {"shape", entry.shape}}};
+    if (entry.is_optional) {
+      if (!source.is_saved_model) continue;
+      const Value& fallback =
+          source.saved.signatures.at(signature.first).inputs.at(key).default_value;
+      if (!fallback.defined()) continue;
+      spec.op = "PlaceholderWithDefault";
+      spec.inputs = {trace.resolve(to_tensor(fallback))};
+    }
+    inputs[key] = to_tensor(trace.add(std::move(spec)).output(0));
+  }
+  return inputs;
+}
+
 }  // namespace
 
 v1::Graph freeze(const Model& model, const RunOptions& options) {
@@ -181,12 +203,7 @@ v1::Graph freeze(const Model& model, const RunOptions& options) {
   graph.set_producer_version(source.graph->producer_version());
   Trace trace(frozen.impl()->graph);
 
-  NamedTensors inputs;
-  std::set<std::string> fed;  // A signature may give one tensor two keys.
-  for (const auto& [key, entry] : signature_of_run(source, options).second.inputs) {
-    if (entry.is_optional || !fed.insert(entry.tensor).second) continue;
-    inputs[key] = v1::placeholder(entry.dtype, entry.shape, to_node_name(key));
-  }
+  const NamedTensors inputs = add_inputs(trace, source, signature_of_run(source, options));
   const ModelCall call = resolve_call(source, inputs, options);
   std::vector<std::string> names;
   for (const std::string& key : call.result_names) {
