@@ -16,7 +16,7 @@ int run_program(int argc, char** argv) {
   try {
     const std::array commands = {
         make_show_command(),    make_run_command(),    make_bench_command(),
-        make_profile_command(), make_einsum_command(),
+        make_profile_command(), make_freeze_command(), make_einsum_command(),
     };
     Command* command = parse_command_line(argc, argv, commands);
     status_on_error = kFailed;
