@@ -1,0 +1,25 @@
+"""Extension types, dispatch, optional values and DLPack."""
+
+from tensorbrook._dispatch import (
+    dispatch_for_api,
+    dispatch_for_binary_elementwise_apis,
+    dispatch_for_unary_elementwise_apis,
+)
+from tensorbrook._extension_type import BatchableExtensionType, ExtensionType, ExtensionTypeSpec
+from tensorbrook._missing import explain_missing_names
+from tensorbrook._optional import Optional
+from tensorbrook.experimental import dlpack, extension_type
+
+__all__ = [
+    "BatchableExtensionType",
+    "ExtensionType",
+    "ExtensionTypeSpec",
+    "Optional",
+    "dispatch_for_api",
+    "dispatch_for_binary_elementwise_apis",
+    "dispatch_for_unary_elementwise_apis",
+    "dlpack",
+    "extension_type",
+]
+
+explain_missing_names(__name__)
