@@ -27,6 +27,8 @@ Step::Kind step_kind(Kind kind) {
       return Step::Kind::kMerge;
     case Kind::kCall:
       return Step::Kind::kCall;
+    case Kind::kFused:
+      return Step::Kind::kFused;
     case Kind::kIf:
       return Step::Kind::kIf;
     case Kind::kCase:
@@ -226,6 +228,11 @@ class Emitter {
       emit_loop(step, *op.regions[0]);
     } else {
       for (Region* region : op.regions) emit_branch(step, *region, op.first_argument());
+    }
+    if (op.kind == Kind::kFused) {
+      step.binding.attrs = std::move(op.attrs);
+      step.fusion = op.fusion;
+      step.instance = program_.num_fusions++;
     }
     drop_unbound_inputs(step);
     finish(block, std::move(step), freed);

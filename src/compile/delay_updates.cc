@@ -34,6 +34,7 @@ class Scheduler {
 
   void run(Region& region) {
     for (const Edge& edge : region.required) is_fixed_[edge.op->id] = true;
+    for (const Edge& edge : region.targets) is_fixed_[edge.op->id] = true;
     for (Op* op : region.ops) {
       for (Region* inner : op->regions) run(*inner);
     }

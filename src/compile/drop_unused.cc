@@ -7,11 +7,11 @@ namespace {
 
 using Kind = Op::Kind;
 
-// Reading a variable is not pure, but leaves no trace.
-bool has_effect(const Op& op) {
-  if (op.kind != Kind::kKernel || op.is_pure) return false;
-  const std::string& name = op.def->name;
-  return name != "ReadVariableOp" && name != "ResourceGather" && name != "VarHandleOp";
+// TensorFlow's optimizer, too, skips such an op if it is only a control input. Its gradients make
+// many: each waits for its siblings, wanted or not.
+bool is_mere_arithmetic(const Op& op) {
+  return op.is_pure && !op.is("EnsureShape") && !op.is("CheckNumerics") && !op.dtypes.empty() &&
+         std::ranges::all_of(op.dtypes, is_floating);
 }
 
 class Liveness {
@@ -19,7 +19,8 @@ class Liveness {
   explicit Liveness(Unit& unit) : facts_(unit.ops.size()) {
     survey(unit.root, nullptr);
     need_all(unit.root.results);
-    need_all(unit.root.required);
+    need_all(unit.root.targets);
+    need_required(unit.root);
     while (!pending_.empty()) {
       const Edge edge = pending_.back();
       pending_.pop_back();
@@ -57,7 +58,7 @@ class Liveness {
     for (Op* op : region.ops) {
       facts_[op->id].is_needed.resize(op->num_outputs + 1, false);
       if (op->kind == Kind::kLoopTest) facts_[owner->id].test = op;
-      bool effect = has_effect(*op);
+      bool effect = op->has_effect();
       for (Region* inner : op->regions) effect |= survey(*inner, op);
       if (effect) need(op->control());
       any_effect |= effect;
@@ -77,6 +78,12 @@ class Liveness {
     for (const Edge& edge : edges) need(edge);
   }
 
+  void need_required(const Region& region) {
+    for (const Edge& edge : region.required) {
+      if (!is_mere_arithmetic(*edge.op)) need(edge);
+    }
+  }
+
   // Whether the op reads input `i` itself, and does not just hand it to its regions.
   static bool decides(const Op& op, int i) {
     return i < op.first_argument() || (!op.takes_dead && op.inputs[i].may_be_dead());
@@ -88,7 +95,7 @@ class Liveness {
     for (int i = 0; i < op.inputs.size(); ++i) {
       if (op.regions.empty() || decides(op, i)) need(op.inputs[i]);
     }
-    for (Region* region : op.regions) need_all(region->required);
+    for (Region* region : op.regions) need_required(*region);
     if (op.kind == Kind::kLoop) need(facts_[op.id].test->control());
   }
 

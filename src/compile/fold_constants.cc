@@ -7,6 +7,8 @@
 namespace brook::compile {
 namespace {
 
+using Kind = Op::Kind;
+
 // A result is always kept up to this size, and beyond it only if the inputs were as large.
 constexpr int64_t kSmallBytes = int64_t{64} << 10;
 // What one program may keep in results that are not tiny: the graph still holds their inputs.
@@ -27,51 +29,128 @@ class Isolated final : public RunContext {
   RunContext& run_;
 };
 
-// Asks the shape rule how large the outputs will be, so that a huge one is not made just to be
-// thrown away.
-class SizeEstimate final : public ShapeContext {
- public:
-  explicit SizeEstimate(const Op& op) : op_(op) {
-    for (int i = 0; i < num_inputs(); ++i) types_.push_back({value(i).dtype(), value(i).shape()});
-    if (op.def->shape_rule != nullptr) op.def->shape_rule(*this);
+// By the shape rule, so that a huge result is not made just to be thrown away.
+double estimated_bytes(const Op& op) {
+  double bytes = 0;
+  for (const TensorType& type : types_by_rule(op)) {
+    const int64_t count = std::max<int64_t>(type.shape.num_elements(), 0);
+    bytes += static_cast<double>(count) * dtype_size(type.dtype);
   }
-  double bytes() const { return bytes_; }
-
-  const Attrs& attrs() const override { return op_.attrs; }
-  int num_inputs() const override { return op_.inputs.size(); }
-  const TensorType& input_type(int i) const override { return types_[i]; }
-  std::optional<Value> constant(int i) const override {
-    return value(i).byte_size() <= kSmallBytes ? std::optional(value(i)) : std::nullopt;
-  }
-  PartialShape input_as_shape(int i) const override {
-    if (value(i).rank() != 1 || !is_integer(value(i).dtype())) return PartialShape::unknown();
-    Shape dims = value(i).to_dims();
-    for (int64_t& dim : dims) dim = std::max<int64_t>(dim, kUnknown);
-    return dims;
-  }
-  int num_outputs() const override { return op_.num_outputs; }
-  void set_output(int i, const PartialShape& shape) override {
-    const int64_t count = std::max<int64_t>(shape.num_elements(), 0);
-    bytes_ += static_cast<double>(count) * dtype_size(op_.dtypes[i]);
-  }
-  void set_output_contents(int, std::vector<TensorType>) override {}
-
- private:
-  const Value& value(int i) const { return op_.inputs[i].op->value; }
-
-  const Op& op_;
-  std::vector<TensorType> types_;
-  double bytes_ = 0;
-};
+  return bytes;
+}
 
 bool is_foldable(const Op& op) {
-  const auto is_constant = [](const Edge& edge) { return edge.op->kind == Op::Kind::kConstant; };
-  return op.is_pure && !op.may_be_skipped && std::ranges::all_of(op.inputs, is_constant) &&
+  return op.is_pure && std::ranges::all_of(op.inputs, &Edge::constant) &&
          std::ranges::none_of(op.dtypes, is_handle);
 }
 
+// What a Shape, ShapeN, Size or Rank gives, if that is known.
+std::vector<Value> measures_of(const Op& op) {
+  if (!op.is("Shape") && !op.is("ShapeN") && !op.is("Size") && !op.is("Rank")) return {};
+  std::vector<Value> values;
+  for (const Edge& input : op.inputs) {
+    const PartialShape& shape = input.shape();
+    if (!(op.is("Rank") ? shape.has_rank() : shape.is_fully_known())) return {};
+    const DType dtype = op.dtypes[0];
+    values.push_back(op.is("Rank")   ? Value::integers(dtype, Dims{shape.rank()}, {})
+                     : op.is("Size") ? Value::integers(dtype, Dims{shape.num_elements()}, {})
+                                     : Value::integers(dtype, shape.dims()));
+  }
+  return values;
+}
+
+class Folder {
+ public:
+  Folder(Unit& unit, bool infers_shapes, RunContext& run)
+      : unit_(unit), infers_shapes_(infers_shapes), run_(run) {}
+
+  void run(Region& region) {
+    const std::vector<Op*> ops = std::exchange(region.ops, {});
+    for (Op* op : ops) {
+      follow_replacements(*op);
+      for (Region* inner : op->regions) enter(*op, *inner);
+      if (!op->may_be_skipped) fold(*op, region);
+      if (!op->replacement.empty()) continue;
+      if (infers_shapes_) infer_types(*op);
+      region.ops.push_back(op);
+    }
+    follow_replacements(region);
+  }
+
+ private:
+  // A parameter that is always one constant becomes that, though a loop still passes it on.
+  void enter(const Op& op, Region& region) {
+    std::vector<int> bound;
+    std::vector<Op*> constants;
+    for (int i = 0; i < std::ssize(region.parameters); ++i) {
+      const Edge* argument = op.fixed_argument(region, i);
+      if (argument == nullptr) continue;
+      Op& parameter = *region.parameters[i];
+      if (infers_shapes_) parameter.types = {argument->type()};
+      if (argument->constant() == nullptr || parameter.may_give_dead) continue;
+      constants.push_back(&unit_.add_constant(*argument->constant(), argument->op->origin));
+      parameter.replace_with(Edges{constants.back()->output()});
+      bound.push_back(i);
+    }
+    region.ops.insert(region.ops.begin(), constants.begin(), constants.end());
+    run(region);
+    for (const int i : bound) {
+      region.parameters[i]->replacement.clear();
+      if (op.kind == Kind::kLoop) region.results[i] = region.parameters[i]->output();
+    }
+  }
+
+  void fold(Op& op, Region& region) {
+    if (op.kind == Kind::kIdentity && op.inputs.size() == 1 && op.inputs[0].constant() != nullptr) {
+      return op.replace_with(op.inputs);
+    }
+    if (!op.is_pure) return;
+    run_.check_cancelled();
+    std::vector<Value> values;
+    try {
+      values = is_foldable(op) ? compute(op) : measures_of(op);
+    } catch (const std::exception&) {
+      return;  // The run reports it, if it gets that far.
+    }
+    if (values.empty()) return;
+    // What is measured may still fail, and a loop that gives it may never end.
+    for (const Edge& input : op.inputs) {
+      if (input.constant() == nullptr) region.required.push_back(input);
+    }
+    Edges outputs;
+    for (Value& value : values) {
+      Op& constant = unit_.add_constant(std::move(value), op.origin);
+      outputs.push_back(region.ops.emplace_back(&constant)->output());
+    }
+    op.replace_with(outputs);
+  }
+
+  // Nothing if the results are too large to keep.
+  std::vector<Value> compute(const Op& op) {
+    if (op.is_view()) return run_kernel(op, run_);
+    int64_t input_bytes = 0;
+    for (const Edge& input : op.inputs) input_bytes += input.op->value.byte_size();
+    const int64_t limit =
+        std::max(std::min(std::max(input_bytes, kSmallBytes), budget_), kTinyBytes);
+    if (estimated_bytes(op) > static_cast<double>(limit)) return {};
+    std::vector<Value> values = run_kernel(op, run_);
+    int64_t bytes = 0;
+    for (const Value& value : values) bytes += value.byte_size();
+    if (bytes > limit || !std::ranges::all_of(values, &Value::defined)) return {};
+    if (bytes > kTinyBytes) budget_ -= bytes;
+    return values;
+  }
+
+  Unit& unit_;
+  bool infers_shapes_;
+  Isolated run_;
+  int64_t budget_ = kBudgetBytes;
+};
+
+}  // namespace
+
 std::vector<Value> run_kernel(const Op& op, RunContext& run) {
-  KernelBinding binding = {.attrs = op.attrs};
+  KernelBinding binding = {.node_name = op.is_pure ? "" : op.origin.path(), .attrs = op.attrs};
   std::vector<Value> slots(op.num_outputs);
   for (int i = 0; i < op.num_outputs; ++i) binding.outputs.push_back({i, op.dtypes[i], true});
   for (const Edge& input : op.inputs) {
@@ -84,38 +163,8 @@ std::vector<Value> run_kernel(const Op& op, RunContext& run) {
   return slots;
 }
 
-}  // namespace
-
-void fold_constants(Unit& unit, RunContext& run) {
-  Isolated isolated(run);
-  int64_t budget = kBudgetBytes;
-  rewrite(unit.root, [&](Op& op, Region& region) {
-    if (!is_foldable(op)) return;
-    run.check_cancelled();
-    int64_t input_bytes = 0;
-    for (const Edge& input : op.inputs) input_bytes += input.op->value.byte_size();
-    const int64_t limit =
-        std::max(std::min(std::max(input_bytes, kSmallBytes), budget), kTinyBytes);
-
-    std::vector<Value> values;
-    try {
-      if (SizeEstimate(op).bytes() > static_cast<double>(limit)) return;
-      values = run_kernel(op, isolated);
-    } catch (const std::exception&) {
-      return;  // The run reports it, if it gets that far.
-    }
-    int64_t bytes = 0;
-    for (const Value& value : values) bytes += value.byte_size();
-    if (bytes > limit || !std::ranges::all_of(values, &Value::defined)) return;
-    if (bytes > kTinyBytes) budget -= bytes;
-
-    Edges outputs;
-    for (Value& value : values) {
-      Op& constant = unit.add_constant(std::move(value), op.origin);
-      outputs.push_back(region.ops.emplace_back(&constant)->output());
-    }
-    op.replace_with(outputs);
-  });
+void fold_constants(Unit& unit, bool infers_shapes, RunContext& run) {
+  Folder(unit, infers_shapes, run).run(unit.root);
 }
 
 }  // namespace brook::compile

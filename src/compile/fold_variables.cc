@@ -20,6 +20,7 @@ class Marker {
   void run(Region& region) {
     for (Op* op : region.ops) {
       sources_[op->id] = source_of(*op);
+      op->is_steady = sources_[op->id] != Source::kOther;
       op->is_memoized = op->is_pure && sources_[op->id] == Source::kVariable;
       for (Region* inner : op->regions) enter(*op, *inner);
     }
@@ -33,8 +34,9 @@ class Marker {
 
   Source source_of(const Op& op) const {
     if (op.kind == Kind::kConstant) return Source::kConstant;
+    if (op.reads_written) return Source::kOther;
     if (op.kind == Kind::kSwitch) return source_of(op.inputs[0]);
-    if (op.kind == Kind::kKernel && op.def->name == "ReadVariableOp") return Source::kVariable;
+    if (op.is("ReadVariableOp")) return Source::kVariable;
     // A string may be the contents of a file, and a list that is kept cannot be changed in place.
     const bool is_plain = op.is_pure && std::ranges::all_of(op.dtypes, is_trivial);
     if (!is_plain && op.kind != Kind::kIdentity) return Source::kOther;
@@ -47,8 +49,10 @@ class Marker {
   void enter(const Op& op, Region& region) {
     for (int i = 0; i < std::ssize(region.parameters); ++i) {
       Op& parameter = *region.parameters[i];
-      if (op.kind == Kind::kLoop && region.results[i] != parameter.output()) continue;
-      sources_[parameter.id] = source_of(op.inputs[op.first_argument() + i]);
+      const Edge* argument = op.fixed_argument(region, i);
+      if (argument == nullptr) continue;
+      sources_[parameter.id] = source_of(*argument);
+      parameter.is_steady = sources_[parameter.id] != Source::kOther;
     }
     run(region);
   }

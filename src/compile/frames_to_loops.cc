@@ -242,6 +242,10 @@ class Splitter {
             "a value {} cannot be fetched; fetch the loop's Exit instead", describe(frame)));
       }
     }
+    for (const Edge& edge : std::exchange(region.targets, {})) {
+      (frame_of(edge).region == &region ? region.targets : region.required).push_back(edge);
+      note_use(edge);
+    }
     for (const Edge& edge : std::exchange(region.required, {})) {
       frame_of(edge).region->required.push_back(edge);
       note_use(edge);

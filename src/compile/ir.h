@@ -8,10 +8,12 @@
 
 #include <deque>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "compile/program.h"
 #include "core/function_ref.h"
+#include "graph/tensor_type.h"
 
 namespace brook::compile {
 
@@ -30,6 +32,11 @@ struct Edge {
   bool reads_ref = false;  // The source is a ref, whose variable is read when the user runs.
 
   bool may_be_dead() const;
+  // What is sure to hold of the value.
+  const TensorType& type() const;
+  const PartialShape& shape() const { return type().shape; }
+  // Null unless the value is a constant that is never dead.
+  const Value* constant() const;
   bool operator==(const Edge&) const = default;
 };
 using Edges = SmallVector<Edge, 2>;
@@ -47,6 +54,7 @@ struct Op {
     kCase,
     kLoop,      // The inputs are the region's first parameters, and its results the next ones.
     kLoopTest,  // One in each loop. If input 0 is false, the others become the loop's outputs.
+    kFused,     // A call, which the runtime may do with one kernel instead.
     // These last only until `frames_to_loops`.
     kEnter,
     kExit,
@@ -66,12 +74,21 @@ struct Op {
   Attrs attrs;
   SmallVector<DType, 2> dtypes;
   Value value;  // Of a constant.
+  std::shared_ptr<const Fusion> fusion;
+  std::vector<TensorType> types;  // Of the outputs; empty if nothing is known.
 
   bool is_pure = false;         // A kernel whose outputs depend on its inputs' values alone.
   bool takes_dead = false;      // Dead inputs and guards do not stop it.
   bool may_be_skipped = false;  // These two are set by `resolve_control`.
   bool may_give_dead = false;
-  bool is_memoized = false;  // Set by `fold_variables`.
+  bool reads_written = false;  // Set by `bind_variables`: the program writes what the op reads.
+  bool is_memoized = false;    // These two are set by `fold_variables`.
+  bool is_steady = false;      // It comes from constants and variables alone.
+
+  // Set by `count_uses`.
+  int uses = 0;                 // Of output 0.
+  Op* user = nullptr;           // One of those, unless it is the region itself.
+  bool has_other_uses = false;  // Of the other outputs.
 
   // Empty, or what stands for this op from now on: its control edge, and then each output.
   Edges replacement;
@@ -80,7 +97,18 @@ struct Op {
   Edge control() { return {this, Edge::kControl}; }
   // The index of the input that is the regions' first parameter.
   int first_argument() const { return kind == Kind::kIf || kind == Kind::kCase ? 1 : 0; }
+  // The input that parameter `i` of `region` always holds. Null if a loop changes it.
+  const Edge* fixed_argument(const Region& region, int i) const;
   bool reads_refs() const;
+  // Whether it is the kernel of this op.
+  bool is(std::string_view name) const { return kind == Kind::kKernel && def->name == name; }
+  bool is_view() const;  // Its output is input 0 in another shape.
+  bool is_convolution() const;
+  bool is_matrix_product() const;
+  // Whether it is a kernel that does more than compute or read.
+  bool has_effect() const;
+  // Whether a pure op is best not moved past it.
+  bool is_barrier() const;
   // Guards on this op become guards on `control`, or vanish if that is null.
   void replace_with(std::span<const Edge> outputs, Edge control = {});
 };
@@ -93,7 +121,8 @@ struct Region {
   std::vector<Op*> parameters;  // Not among `ops`.
   std::vector<Op*> ops;
   Edges results;
-  Edges required;  // Computed even if nothing uses them: targets and control inputs.
+  Edges required;  // Control inputs. Unless mere arithmetic, they run even if nothing uses them.
+  Edges targets;   // These run whatever they are.
 };
 
 // Everything that one compilation works on.
@@ -117,5 +146,18 @@ void follow_replacements(Region& region);
 // date. `visit` may replace the op, which removes it, and may append new ops to `region.ops`, which
 // then holds those that come before it.
 void rewrite(Region& region, FunctionRef<void(Op& op, Region& region)> visit);
+
+// Visits `region` after the regions inside it, but not those of fused ops.
+void for_each_region(Region& region, FunctionRef<void(Region&)> visit);
+
+void count_uses(Region& region);
+
+// These append to `region.ops`, and give errors the node of `like`.
+
+// A pure op with one output. Attrs that have defaults may be left out.
+Op& add_kernel(Unit& unit, Region& region, std::string_view name, const Edges& inputs, Attrs attrs,
+               const TensorType& type, const Op& like);
+// `input` itself if it has the shape of `type`, which is fully known.
+Edge add_reshape(Unit& unit, Region& region, Edge input, const TensorType& type, const Op& like);
 
 }  // namespace brook::compile

@@ -175,6 +175,7 @@ class Lowering {
       op.origin.fail(invalid_argument("the value is {}, but attr 'dtype' is {}", op.value,
                                       node.output(0).dtype()));
     }
+    op.types = {{op.value.dtype(), op.value.shape()}};
     return op;
   }
 
@@ -274,7 +275,7 @@ class Lowering {
     Op& op = *ops_[target.id()];
     region_.required.push_back(op.control());
     if (site_ != nullptr) return;
-    for (int i = 0; i < op.num_outputs; ++i) region_.required.push_back(op.output(i));
+    for (int i = 0; i < op.num_outputs; ++i) region_.targets.push_back(op.output(i));
   }
 
   Unit& unit_;

@@ -33,12 +33,33 @@ void inline_calls(Unit& unit);
 // Connects the users of an identity to its source. No-ops go too.
 void drop_identities(Unit& unit);
 
+// Turns the weights that the program only reads into constants, and gives the variables that it
+// updates in place their shapes. It notes both among the program's assumptions.
+void bind_variables(Unit& unit, RunContext& run);
+
 // Runs the pure kernels whose inputs are constants. One that fails, or whose result is too large to
-// keep, is left for the run.
-void fold_constants(Unit& unit, RunContext& run);
+// keep, is left for the run. If it infers shapes, those that are known become constants too.
+void fold_constants(Unit& unit, bool infers_shapes, RunContext& run);
+// The outputs of a kernel whose inputs are all constants.
+std::vector<Value> run_kernel(const Op& op, RunContext& run);
+
+// Sets the op's types from those of its inputs, as far as they are sure.
+void infer_types(Op& op);
+// What a kernel's shape rule says, or throws.
+std::vector<TensorType> types_by_rule(const Op& op);
 
 // Makes ops that compute the same value share one op.
 void merge_duplicates(Unit& unit);
+
+// Drops ops that their shapes show to do nothing, joins reshapes, and has matrix products read
+// transposed operands in place.
+void simplify(Unit& unit);
+
+// Makes a Pad before a convolution its padding, and SpaceToBatchND around one its dilation.
+void absorb_padding(Unit& unit);
+
+// Multiplies all the elements of a list by a loop's constant weights before the loop starts.
+void hoist_products(Unit& unit);
 
 // Moves the ops that change a list behind those that only read it, so that they need no copy.
 void delay_updates(Unit& unit);
@@ -50,6 +71,13 @@ void drop_unused(Unit& unit);
 // Marks the pure kernels whose inputs come from variables and constants alone. The runtime keeps
 // their results for as long as the variables keep their values.
 void fold_variables(Unit& unit);
+
+// Joins each product or convolution with the scales, biases, residual and bounds that follow it.
+// One with steady weights is fused even alone, so that they are packed once.
+void fuse_products(Unit& unit);
+
+// Joins elementwise ops, and sums over their rows or columns, to run as one pass over memory.
+void fuse_maps(Unit& unit);
 
 // Writes the steps of `unit.program`. Each value gets a slot, from which its last user may take it.
 void assign_slots(Unit& unit);

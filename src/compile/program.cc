@@ -1,5 +1,7 @@
 #include "compile/program.h"
 
+#include <algorithm>
+
 #include "core/errors.h"
 
 namespace brook::compile {
@@ -31,7 +33,7 @@ std::string line_of(const Step& step) {
 void print(const Block& block, const std::string& indent, std::string& text) {
   for (const Step& step : block) {
     text += indent + line_of(step) + "\n";
-    for (size_t i = 0; i < step.blocks.size(); ++i) {
+    for (size_t i = 0; i < step.blocks.size() && step.fusion == nullptr; ++i) {
       text += format("{}  block {}:\n", indent, i);
       print(step.blocks[i], indent + "    ", text);
     }
@@ -43,7 +45,26 @@ void print(const Block& block, const std::string& indent, std::string& text) {
 std::string Step::label() const {
   constexpr const char* kNames[] = {"",   "forward", "switch", "merge",   "call",
                                     "if", "case",    "loop",   "continue"};
+  if (kind == Kind::kFused) {
+    std::string names;
+    for (const Fusion::Member& member : fusion->members) {
+      names += (names.empty() ? "" : " ") + member.def->name;
+    }
+    return "{" + names + "}";
+  }
   return kind == Kind::kKernel ? def->name : kNames[static_cast<int>(kind)];
+}
+
+bool Assumptions::hold_for(std::span<const Value> feeds) const {
+  return feed_shapes.empty() || std::ranges::equal(feed_shapes, feeds, {}, {}, &Value::shape);
+}
+
+bool Assumptions::hold_for_variables() const {
+  return std::ranges::all_of(variables, [](const Variable& variable) {
+    const auto& cell = static_cast<const VariableCell&>(*variable.cell);
+    if (variable.version) return cell.version() == *variable.version;
+    return cell.is_initialized() && cell.read().shape() == variable.shape;
+  });
 }
 
 std::string Program::to_string() const {

@@ -7,9 +7,12 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "compile/fusion.h"
 #include "compile/origin.h"
 #include "graph/kernel.h"
 
@@ -30,6 +33,7 @@ struct Step {
     kCase,      // Runs the block that input 0 numbers, or else the last.
     kLoop,      // Runs block 0, and then block 1 again and again until its kLoopTest ends it.
     kLoopTest,  // Unless input 0 is true, gives the other inputs to the outputs and ends the loop.
+    kFused,     // Runs `fusion` as one kernel if the inputs suit that, and otherwise the one block.
   };
   // A ref, and the slot into which its variable is read.
   struct Read {
@@ -42,8 +46,9 @@ struct Step {
   bool is_plain = true;  // No guards, reads, memo or token.
   Slots guards;          // If one of these is dead, the step only does its releases.
   std::vector<Read> reads;
-  KernelFunction function = nullptr;  // A kernel without state,
-  int instance = -1;                  // or the number of one that each run makes from `def`.
+  KernelFunction function = nullptr;     // A kernel without state,
+  int instance = -1;                     // or the number of one that each run makes from `def`.
+  std::shared_ptr<const Fusion> fusion;  // Also numbered by `instance`, among the fusions.
   int memo = -1;  // If the results are worth keeping between runs, the number of their place.
   KernelBinding binding;  // Blocks read these inputs and write these outputs in place.
   std::vector<Block> blocks;
@@ -54,8 +59,22 @@ struct Step {
   const OpDef* def = nullptr;
   Origin origin;
 
-  // The name of its op, or of its kind.
+  // The names of its ops, or that of its kind.
   std::string label() const;
+};
+
+// What a program that was compiled for one run takes for granted. Empty for a general one.
+struct Assumptions {
+  struct Variable {
+    Handle cell;
+    Shape shape;
+    std::optional<uint64_t> version;  // If its value was taken as a constant.
+  };
+  std::vector<Shape> feed_shapes;
+  std::vector<Variable> variables;
+
+  bool hold_for(std::span<const Value> feeds) const;
+  bool hold_for_variables() const;
 };
 
 // Immutable, so any number of threads may run one.
@@ -82,6 +101,8 @@ struct Program {
   int num_slots = 0;
   int num_instances = 0;
   int num_memos = 0;
+  int num_fusions = 0;
+  Assumptions assumptions;
 
   // What the origins point at.
   std::deque<CallSite> call_sites;

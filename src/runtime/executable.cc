@@ -28,7 +28,8 @@ void check_feeds(const compile::Program& program, std::span<const Value> values)
 
 }  // namespace
 
-Executable::Executable(compile::Program program) : program_(std::move(program)) {}
+Executable::Executable(compile::Program program)
+    : program_(std::move(program)), fused_plans_(program_.num_fusions) {}
 Executable::~Executable() = default;
 
 template <class Feed>
@@ -41,7 +42,7 @@ std::vector<Value> Executable::run_on_idle_machine(std::span<Feed> feeds, Run& r
     idle_.pop_back();
   }
   lock.unlock();
-  if (machine == nullptr) machine = std::make_unique<Machine>(program_);
+  if (machine == nullptr) machine = std::make_unique<Machine>(program_, fused_plans_);
 
   for (size_t i = 0; i < feeds.size(); ++i) machine->feed(i) = std::move(feeds[i]);
   // A machine that throws is dropped, with its values and any kernel that was left half updated.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compile/program.h"
+#include "runtime/fused.h"
 #include "runtime/run.h"
 
 namespace brook {
@@ -18,6 +19,8 @@ class Executable {
   explicit Executable(compile::Program program);
   ~Executable();
 
+  const compile::Program& program() const { return program_; }
+
   // Checks the feeds, runs the program and returns its fetches.
   std::vector<Value> run(std::span<const Value> feeds, Run& run);
   // The same, but moves from the feeds, so that their memory may be reused.
@@ -28,6 +31,7 @@ class Executable {
   std::vector<Value> run_on_idle_machine(std::span<Feed> feeds, Run& run);
 
   const compile::Program program_;
+  std::vector<FusedPlans> fused_plans_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Machine>> idle_;
 };

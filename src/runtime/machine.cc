@@ -18,10 +18,12 @@ bool scalar_bool(const Value& predicate) {
 
 }  // namespace
 
-Machine::Machine(const compile::Program& program)
+Machine::Machine(const compile::Program& program, std::span<FusedPlans> fused_plans)
     : program_(program),
       slots_(program.num_slots),
       kernels_(program.num_instances),
+      fused_plans_(fused_plans),
+      last_plans_(program.num_fusions),
       memos_(program.num_memos) {
   for (const auto& constant : program.constants) slots_[constant.slot] = constant.value;
 }
@@ -65,7 +67,20 @@ inline void Machine::run_kernel(const Step& step) {
   kernel->run(context);
 }
 
+bool Machine::run_fused(const Step& step) {
+  KernelContext context(step.binding, slots_.data(), *run_);
+  std::shared_ptr<const FusedPlans::Entry>& last = last_plans_[step.instance];
+  if (last == nullptr || !last->has_shapes_of(context) || !last->has_values_of(context)) {
+    last = nullptr;  // Its weights may have to make room.
+    last = fused_plans_[step.instance].find_or_make(*step.fusion, context);
+  }
+  if (last->plan == nullptr) return false;
+  last->plan->run(context);
+  return true;
+}
+
 bool Machine::compute(const Step& step) {
+  if (step.kind == Step::Kind::kFused) return run_fused(step);
   if (step.memo < 0) {
     run_kernel(step);
   } else {
@@ -109,10 +124,10 @@ bool Machine::run_step(const Step& step) {
   const KernelBinding& binding = step.binding;
   switch (step.kind) {
     case Step::Kind::kKernel:
-      if (profile_ == nullptr) {
-        compute(step);
-      } else {
-        profile_->measure(step, slots_, [&] { return compute(step); });
+    case Step::Kind::kFused:
+      if (profile_ == nullptr ? !compute(step)
+                              : !profile_->measure(step, slots_, [&] { return compute(step); })) {
+        run_block(step.blocks[0]);
       }
       break;
     case Step::Kind::kForward:

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compile/program.h"
+#include "runtime/fused.h"
 #include "runtime/memos.h"
 #include "runtime/run.h"
 
@@ -12,8 +13,8 @@ namespace brook {
 // All that changes while a program runs: its slots and its kernels. For one thread at a time.
 class Machine {
  public:
-  // `program` must outlive the machine.
-  explicit Machine(const compile::Program& program);
+  // Both must outlive the machine.
+  Machine(const compile::Program& program, std::span<FusedPlans> fused_plans);
 
   // Set each of these before a run.
   Value& feed(size_t i) { return slots_[program_.feeds[i].slot]; }
@@ -30,7 +31,10 @@ class Machine {
   bool run_step(const Step& step);
   bool run_loop_test(const Step& step);
 
+  // These return false if a fused step must run its block instead.
   bool compute(const Step& step);
+  bool run_fused(const Step& step);
+
   void run_kernel(const Step& step);
   void run_switch(const Step& step);
   void run_merge(const Step& step);
@@ -40,6 +44,8 @@ class Machine {
   const compile::Program& program_;
   std::vector<Value> slots_;
   std::vector<std::unique_ptr<Kernel>> kernels_;  // Each is made when its step first runs.
+  std::span<FusedPlans> fused_plans_;
+  std::vector<std::shared_ptr<const FusedPlans::Entry>> last_plans_;  // Of each fused step.
   Memos memos_;
   const Value token_ = Value::scalar(true);
   Run* run_ = nullptr;

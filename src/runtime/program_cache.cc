@@ -12,27 +12,26 @@ constexpr size_t kMaxEntries = 128;
 
 }  // namespace
 
-std::shared_ptr<Executable> ProgramCache::find(const RunRequest& request, uint64_t version) {
+std::shared_ptr<CompiledRequest> ProgramCache::find_or_add(const RunRequest& request,
+                                                           uint64_t version) {
   const auto found = std::ranges::find_if(entries_, [&](const std::unique_ptr<Entry>& entry) {
     return entry->version == version && std::ranges::equal(entry->fetches, request.fetches) &&
            std::ranges::equal(entry->targets, request.targets) &&
            std::ranges::equal(entry->feeds, request.feeds);
   });
-  if (found == entries_.end()) return nullptr;
-  std::rotate(entries_.begin(), found, found + 1);
-  return entries_.front()->executable;
-}
-
-void ProgramCache::insert(const RunRequest& request, uint64_t version,
-                          std::shared_ptr<Executable> executable) {
+  if (found != entries_.end()) {
+    std::rotate(entries_.begin(), found, found + 1);
+    return entries_.front()->programs;
+  }
   std::erase_if(entries_, [&](const auto& entry) { return entry->version < version; });
   if (entries_.size() == kMaxEntries) entries_.pop_back();
   Entry entry = {{request.feeds.begin(), request.feeds.end()},
                  {request.fetches.begin(), request.fetches.end()},
                  {request.targets.begin(), request.targets.end()},
                  version,
-                 std::move(executable)};
+                 std::make_shared<CompiledRequest>()};
   entries_.insert(entries_.begin(), std::make_unique<Entry>(std::move(entry)));
+  return entries_.front()->programs;
 }
 
 }  // namespace brook

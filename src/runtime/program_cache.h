@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/executable.h"
+#include "runtime/compiled_request.h"
 #include "runtime/session.h"
 
 namespace brook {
@@ -12,9 +12,8 @@ namespace brook {
 // The programs of the requests that a session ran last. Not thread-safe.
 class ProgramCache {
  public:
-  // Null unless it was compiled from this version of the graph.
-  std::shared_ptr<Executable> find(const RunRequest& request, uint64_t version);
-  void insert(const RunRequest& request, uint64_t version, std::shared_ptr<Executable> executable);
+  // Those for this version of the graph, which start out empty.
+  std::shared_ptr<CompiledRequest> find_or_add(const RunRequest& request, uint64_t version);
   void clear() { entries_.clear(); }
 
  private:
@@ -23,7 +22,7 @@ class ProgramCache {
     std::vector<Output> fetches;
     std::vector<Node*> targets;
     uint64_t version;
-    std::shared_ptr<Executable> executable;
+    std::shared_ptr<CompiledRequest> programs;
   };
 
   std::vector<std::unique_ptr<Entry>> entries_;  // The most recently used first.

@@ -37,17 +37,6 @@ struct Session::State {
     return graph->version();
   }
 
-  // Threads that make one request at once may each compile it. That costs less than making every
-  // other request, or a run with a deadline, wait.
-  std::shared_ptr<Executable> compile(const RunRequest& request, uint64_t version, Run& run) {
-    auto executable = std::make_shared<Executable>(compile::compile_request(
-        *graph, {request.feeds, request.fetches, request.targets}, options.passes, run));
-    const std::scoped_lock lock(mutex);
-    if (auto earlier = programs.find(request, version)) return earlier;
-    programs.insert(request, version, executable);
-    return executable;
-  }
-
   const std::shared_ptr<Graph> graph;
   const SessionOptions options;
   Resources resources = {};
@@ -70,18 +59,25 @@ std::vector<Value> Session::run(const RunRequest& request, std::span<const Value
                                 const RunLimits& limits) {
   State& state = *state_;
   try {
+    if (values.size() != request.feeds.size()) {
+      throw invalid_argument("got {} values for {} inputs", values.size(), request.feeds.size());
+    }
     const uint64_t version = state.graph_version();
     std::optional<State::Admission> admission;
-    std::shared_ptr<Executable> executable;
+    std::shared_ptr<CompiledRequest> programs;
     {
       const std::scoped_lock lock(state.mutex);
       admission.emplace(state, lock);
-      executable = state.programs.find(request, version);
+      programs = state.programs.find_or_add(request, version);
     }
     const ThreadLimit threads(state.options.threads);
     Run run(state.resources, state.options, limits, state.closing);
-    if (executable == nullptr) executable = state.compile(request, version, run);
-    return executable->run(values, run);
+    const auto compile = [&](std::optional<std::span<const Shape>> shapes) {
+      return compile::compile_request(*state.graph,
+                                      {request.feeds, request.fetches, request.targets, shapes},
+                                      state.options.passes, run);
+    };
+    return programs->program_for(values, compile)->run(values, run);
   } catch (...) {
     throw current_error();
   }

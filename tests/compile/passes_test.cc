@@ -11,7 +11,8 @@ using compile::Options;
 
 class Pass : public ::testing::Test {
  protected:
-  std::string listing(Output fetch, const Options& options = {}) {
+  std::string listing(Output fetch, Options options = {}) {
+    options.fuse_maps = false;  // So that each op has a line.
     brook::Run eager;
     return compile::compile_request(*g.graph, {{&x, 1}, {&fetch, 1}}, options, eager).to_string();
   }

@@ -199,7 +199,7 @@ class BlockBuilder {
 
 compile::Options passes_from(uint32_t bits) {
   const auto bit = [&](int i) { return (bits >> i & 1) != 0; };
-  return {bit(0), bit(1), bit(2), bit(3), bit(4), bit(5), bit(6)};
+  return {bit(0), bit(1), bit(2), bit(3), bit(4), bit(5), bit(6), bit(7), bit(8), bit(9)};
 }
 
 void check_program(uint32_t seed) {
@@ -214,7 +214,7 @@ void check_program(uint32_t seed) {
   fetches.resize(1 + random() % kWidth);
 
   for (const uint32_t passes : {0U, ~0U, static_cast<uint32_t>(random())}) {
-    SCOPED_TRACE(format("seed {}, passes {}", seed, passes % 128));
+    SCOPED_TRACE(format("seed {}, passes {}", seed, passes % 1024));
     Session session(g.graph, {.passes = passes_from(passes)});
     run(session, {}, {}, {reset});
     int64_t variable = 0;

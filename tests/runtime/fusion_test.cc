@@ -1,0 +1,132 @@
+// Which kernels a run takes, and what becomes of them when their assumptions fail.
+
+#include "core/errors.h"
+#include "runtime/profile.h"
+#include "support/graphs.h"
+
+namespace brook::testing {
+namespace {
+
+using Ints = std::vector<int64_t>;
+constexpr DType kFloat = DType::kFloat32;
+
+class Fusion : public ::testing::Test {
+ protected:
+  Output weights(const Shape& shape) { return g.constant(random_tensor(kFloat, shape, {2, 0.5})); }
+  Output ints(const std::vector<int32_t>& items, const Shape& shape) {
+    return g.constant(reshape(tensor(items), shape));
+  }
+  Output read(Output handle) { return g.add("ReadVariableOp", {handle}, {{"dtype", kFloat}}); }
+  void assign(Output handle, const Tensor& value) {
+    run(session, {}, {}, {g.add("AssignVariableOp", {handle, g.constant(value)})});
+  }
+  Output convolve(Output image, const Shape& filter) {
+    return g.add("Conv2D", {image, weights(filter)},
+                 {{"strides", Ints{1, 1, 1, 1}}, {"padding", "VALID"}});
+  }
+  Tensor result(Output fetch, const Tensor& input) {
+    return run(session, {fetch}, {{x, input}})[0];
+  }
+
+  std::string steps(const Outputs& fetches, const Shape& input) {
+    Profile profile;
+    run(session, fetches, {{x, random_tensor(kFloat, input)}}, {}, {.profile = &profile});
+    std::string text;
+    for (const Profile::Entry& entry : profile.entries())
+      text += (text.empty() ? "" : " ") + entry.op;
+    return text;
+  }
+
+  TestGraph g;
+  Output x = g.placeholder(kFloat);
+  Session session{g.graph};
+};
+
+TEST_F(Fusion, AResidualBlockIsOneStep) {
+  Output y = convolve(g.add("Pad", {x, ints({0, 0, 1, 1, 1, 1, 0, 0}, {4, 2})}), {3, 3, 4, 4});
+  y = g.add("FusedBatchNormV3", {y, weights({4}), weights({4}), weights({4}), weights({4})},
+            {{"is_training", false}});
+  y = g.add("Relu", {g.add("AddV2", {x, y})});
+  EXPECT_EQ(steps({y}, {2, 5, 5, 4}), "{Conv2D FusedBatchNormV3 AddV2 Relu}");
+}
+
+TEST_F(Fusion, SpaceToBatchBecomesADilation) {
+  const Output block = ints({2, 2}, {2});
+  const Output none = ints({0, 0, 0, 0}, {2, 2});
+  const Output y = convolve(g.add("SpaceToBatchND", {x, block, none}), {2, 2, 1, 3});
+  EXPECT_EQ(steps({g.add("BatchToSpaceND", {y, block, none})}, {1, 6, 8, 1}), "{Conv2D}");
+}
+
+TEST_F(Fusion, ALayerNormIsOnePass) {
+  const Attrs keep = {{"keep_dims", true}};
+  const Output last = ints({1}, {1});
+  const Output centered = g.add("Sub", {x, g.add("Mean", {x, last}, keep)});
+  const Output variance = g.add("Mean", {g.add("Square", {centered}), last}, keep);
+  const Output y = g.add("Mul", {centered, g.add("Rsqrt", {variance})});
+  EXPECT_EQ(steps({y}, {300, 20}), "{Mean Sub Square Mean Rsqrt Mul}");
+}
+
+TEST_F(Fusion, ShapesAreConstantsOnlyWhileTheyLast) {
+  const Output y = g.add("Fill", {g.add("Shape", {x}), g.constant(tensor(1.F))});
+  EXPECT_EQ(steps({y}, {2}), "");
+  EXPECT_EQ(steps({y}, {3}), "Shape Fill");
+  EXPECT_EQ(steps({y}, {2}), "");
+  for (int i = 0; i < 20; ++i) expect_close(result(y, zeros({3})), ones({3}));
+  EXPECT_EQ(steps({y}, {3}), "");
+}
+
+TEST_F(Fusion, FollowsWeightsThatKeepChanging) {
+  const Output w = g.resource_variable(kFloat);
+  const Output y = g.add("Mul", {g.add("MatMul", {x, read(w)}), weights({2})});
+  const Tensor input = random_tensor(kFloat, {40, 3});
+  assign(w, ones({3, 2}));
+  const Tensor once = result(y, input);
+  for (int factor = 2; factor < 30; ++factor) {
+    assign(w, ones({3, 2}) * factor);
+    expect_close(result(y, input), once * factor);
+  }
+}
+
+TEST_F(Fusion, FollowsAVariableThatChangesItsShape) {
+  const Output w = g.resource_variable(kFloat);
+  const Output update = g.add("AssignAddVariableOp", {w, read(w)});
+  const Output shape = g.add("Shape", {read(w)}, {}, {update});
+  for (const int size : {2, 5}) {
+    assign(w, ones({size}));
+    expect_close(result(shape, tensor(0.F)), tensor({size}));
+  }
+}
+
+TEST_F(Fusion, SeesAWriteThroughAHandleThatItCannotTrace) {
+  const Output w = g.resource_variable(kFloat);
+  const Output packed = g.add("Unpack", {g.add("Pack", {w})}, {{"num", 1}});
+  const Output write = g.add("AssignVariableOp", {packed, x});
+  const Output y = g.add("ReadVariableOp", {w}, {{"dtype", kFloat}}, {write});
+  assign(w, ones({2}));
+  expect_close(result(y, tensor({3.F, 4.F})), tensor({3.F, 4.F}));
+}
+
+TEST_F(Fusion, AnErrorNamesTheMemberAtFault) {
+  const Output product = g.add("MatMul", {x, weights({3, 2})});
+  const Output biased = g.add("BiasAdd", {product, weights({1})});
+  expect_error(StatusCode::kInvalidArgument, "(BiasAdd)", [&] { result(biased, ones({4, 3})); });
+  const Output sum = g.add("Exp", {g.add("AddV2", {g.add("Neg", {x}), weights({2})})});
+  expect_error(StatusCode::kInvalidArgument, "(AddV2)", [&] { result(sum, ones({3})); });
+}
+
+TEST_F(Fusion, NeverWritesToAFeedOrAWeight) {
+  const Output y = g.add("Neg", {g.add("Mul", {x, weights({5000})})});
+  const Tensor input = random_tensor(kFloat, {5000});
+  const Tensor first = result(y, input);
+  expect_close(result(y, input), first, 0);
+}
+
+TEST_F(Fusion, SkipsArithmeticThatIsOnlyAControlInputUnlessItIsATarget) {
+  const Output unused = g.add("MatMul", {x, x});
+  EXPECT_EQ(steps({g.add("Neg", {x}, {}, {unused})}, {2, 2}), "Neg");
+  expect_error(StatusCode::kInvalidArgument, "inner sizes",
+               [&] { run(session, {}, {{x, ones({2, 3})}}, {unused}); });
+}
+
+}  // namespace
+}  // namespace brook::testing
