@@ -14,6 +14,12 @@ void fill_buffer(TF_Buffer& buffer, std::string_view bytes) {
   buffer = {copy, bytes.size(), [](void* data, size_t /*length*/) { std::free(data); }};
 }
 
+TF_Buffer* new_buffer(std::string_view bytes) {
+  auto buffer = std::make_unique<TF_Buffer>();
+  fill_buffer(*buffer, bytes);
+  return buffer.release();
+}
+
 }  // namespace brook::c_api
 
 using namespace brook::c_api;
@@ -21,11 +27,7 @@ using namespace brook::c_api;
 TF_Buffer* TF_NewBuffer() { return new (std::nothrow) TF_Buffer{}; }
 
 TF_Buffer* TF_NewBufferFromString(const void* bytes, size_t length) {
-  return guarded(nullptr, [&] {
-    auto buffer = std::make_unique<TF_Buffer>();
-    fill_buffer(*buffer, {static_cast<const char*>(bytes), length});
-    return buffer.release();
-  });
+  return guarded(nullptr, [&] { return new_buffer(bytes_at(bytes, length)); });
 }
 
 void TF_DeleteBuffer(TF_Buffer* buffer) {

@@ -9,16 +9,14 @@
 #include "graph/tensor_impl.h"
 #include "graph/trace.h"
 #include "handles.h"
+#include "tensorflow/c/brook_extensions.h"
 
 namespace brook::c_api {
 namespace {
 
 std::vector<Tensor> tensors_in(const Graph& graph, const TF_Output* outputs, int count) {
-  if (count < 0 || (outputs == nullptr && count > 0)) {
-    throw invalid_argument("expected an array of outputs, got null or a negative count");
-  }
   std::vector<Tensor> tensors;
-  for (int i = 0; i < count; ++i) tensors.push_back(to_tensor(output_in(graph, outputs[i])));
+  for (const Output output : outputs_in(graph, outputs, count)) tensors.push_back(to_tensor(output));
   return tensors;
 }
 
@@ -27,12 +25,30 @@ bool is_used(const Graph& graph, const std::string& scope) {
       graph.nodes(), [&](const Node* node) { return (node->name() + '/').starts_with(scope); });
 }
 
-std::string scope_for(const Graph& graph, const char* prefix) {
+std::string free_scope(const Graph& graph, const char* name) {
   while (true) {
-    std::string scope = (prefix == nullptr ? unique_name("gradients") : prefix) + '/';
+    std::string scope = unique_name(name) + '/';
     if (!is_used(graph, scope)) return scope;
-    if (prefix != nullptr)
-      throw invalid_argument("the prefix '{}' is already used by a node", printable(prefix));
+  }
+}
+
+std::string scope_for(const Graph& graph, const char* prefix) {
+  if (prefix == nullptr) return free_scope(graph, "gradients");
+  std::string scope = std::string(prefix) + '/';
+  if (!is_used(graph, scope)) return scope;
+  throw invalid_argument("the prefix '{}' is already used by a node", printable(prefix));
+}
+
+void add_gradients(const Trace& trace, const TF_Output* y, int ny, const TF_Output* x, int nx,
+                   const TF_Output* dx, GradientOptions options, TF_Output* dy) {
+  const Graph& graph = *trace.graph();
+  options.seeds = tensors_in(graph, dx, dx == nullptr ? 0 : ny);
+  const Gradients results = gradients(tensors_in(graph, y, ny), tensors_in(graph, x, nx), options);
+  const NameScope same_scope(options.name);
+  for (int i = 0; i < nx; ++i) {
+    // Always a new node: a gradient may be its own seed, which TensorFlow cannot both feed and
+    // fetch.
+    dy[i] = results[i].is_none() ? TF_Output{} : to_c(output_of(identity(results[i])));
   }
 }
 
@@ -54,15 +70,18 @@ void TF_AddGradientsWithPrefix(TF_Graph* graph, const char* prefix, TF_Output* y
     const Graph& in = *graph->graph;
     const std::scoped_lock lock(in.mutex());
     const Trace trace(graph->graph);
-    const GradientOptions options = {.seeds = tensors_in(in, dx, dx == nullptr ? 0 : ny),
-                                     .unconnected_is_zero = true,
-                                     .name = scope_for(in, prefix)};
-    const Gradients results = gradients(tensors_in(in, y, ny), tensors_in(in, x, nx), options);
-    const NameScope same_scope(options.name);
-    for (int i = 0; i < nx; ++i) {
-      // Always a new node: a gradient may be its own seed, which TensorFlow cannot both feed and
-      // fetch.
-      dy[i] = to_c(output_of(identity(results[i])));
-    }
+    add_gradients(trace, y, ny, x, nx, dx, {.unconnected_is_zero = true, .name = scope_for(in, prefix)}, dy);
+  });
+}
+
+void TF_BrookAddGradients(TF_Graph* graph, const char* scope, const TF_Output* y, int ny,
+                          const TF_Output* x, int nx, const TF_Output* dx,
+                          TF_Operation* const* control_inputs, int num_control_inputs,
+                          TF_Status* status, TF_Output* dy) {
+  guarded(status, [&] {
+    const std::scoped_lock lock(graph->graph->mutex());
+    Trace trace(graph->graph);
+    trace.control_inputs = nodes_in(*graph->graph, control_inputs, num_control_inputs);
+    add_gradients(trace, y, ny, x, nx, dx, {.name = free_scope(*graph->graph, scope)}, dy);
   });
 }

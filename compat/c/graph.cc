@@ -23,6 +23,25 @@ Output output_in(const Graph& graph, TF_Output output) {
   return {node, output.index};
 }
 
+std::vector<Output> outputs_in(const Graph& graph, const TF_Output* outputs, int count) {
+  std::vector<Output> checked;
+  for (const TF_Output output : items(outputs, count)) checked.push_back(output_in(graph, output));
+  return checked;
+}
+
+std::vector<Node*> nodes_in(const Graph& graph, const TF_Operation* const* opers, int count) {
+  std::vector<Node*> checked;
+  for (const TF_Operation* oper : items(opers, count)) checked.push_back(node_in(graph, oper));
+  return checked;
+}
+
+PartialShape to_shape(const int64_t* dims, int num_dims) {
+  if (num_dims < 0) return PartialShape::unknown();
+  Shape shape(items(dims, num_dims));
+  for (int64_t& size : shape) size = std::max<int64_t>(size, kUnknown);
+  return shape;
+}
+
 }  // namespace brook::c_api
 
 using namespace brook;
@@ -63,24 +82,42 @@ void TF_GraphGetTensorShape(TF_Graph* graph, TF_Output output, int64_t* dims, in
   });
 }
 
-const char* TF_OperationName(TF_Operation* oper) { return to_node(oper)->name().c_str(); }
-
-const char* TF_OperationOpType(TF_Operation* oper) { return to_node(oper)->op().c_str(); }
-
-const char* TF_OperationDevice(TF_Operation* oper) { return to_node(oper)->spec().device.c_str(); }
-
-int TF_OperationNumInputs(TF_Operation* oper) { return to_node(oper)->num_inputs(); }
-
-int TF_OperationNumOutputs(TF_Operation* oper) { return to_node(oper)->num_outputs(); }
-
-TF_Output TF_OperationInput(TF_Input input) {
-  const Node& node = *to_node(input.oper);
-  if (input.index < 0 || input.index >= node.num_inputs()) return {nullptr, -1};
-  return to_c(node.input(input.index));
+void TF_GraphSetTensorShape(TF_Graph* graph, TF_Output output, const int64_t* dims, int num_dims,
+                            TF_Status* status) {
+  guarded(status, [&] {
+    const Output tensor = output_in(*graph->graph, output);
+    refine_type(tensor, {tensor.dtype(), to_shape(dims, num_dims)});
+  });
 }
 
-TF_DataType TF_OperationOutputType(TF_Output output) {
-  return guarded(nullptr, [&] {
-    return static_cast<TF_DataType>(output_in(to_node(output.oper)->graph(), output).dtype());
+unsigned char TF_TryEvaluateConstant(TF_Graph* graph, TF_Output output, TF_Tensor** result,
+                                     TF_Status* status) {
+  return guarded(status, [&] {
+    *result = nullptr;
+    const std::optional<Value> value = constant_value(output_in(*graph->graph, output));
+    if (value) *result = new_tensor(*value);
+    return value.has_value();
+  });
+}
+
+void TF_UpdateEdge(TF_Graph* graph, TF_Output source, TF_Input input, TF_Status* status) {
+  guarded(status, [&] {
+    Graph& in = *graph->graph;
+    const std::lock_guard lock(in.mutex());
+    Node& node = *node_in(in, input.oper);
+    const Output replacement = output_in(in, source);
+    if (input.index >= 0 && input.index < node.num_inputs()) {
+      // What was inferred from the old input must still hold.
+      static_type(node.input(input.index)).shape.merged_with(static_type(replacement).shape);
+    }
+    in.set_input(node, input.index, replacement);
+  });
+}
+
+void TF_AddOperationControlInput(TF_Graph* graph, TF_Operation* oper, TF_Operation* input) {
+  guarded(nullptr, [&] {
+    Graph& in = *graph->graph;
+    const std::lock_guard lock(in.mutex());
+    in.add_control_input(*node_in(in, oper), *node_in(in, input));
   });
 }

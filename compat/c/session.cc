@@ -1,4 +1,4 @@
-#include "runtime/session.h"
+#include "session.h"
 
 #include <algorithm>
 #include <array>
@@ -6,21 +6,25 @@
 
 #include "core/errors.h"
 #include "frontend/restore.h"
-#include "handles.h"
 #include "io/session_config.h"
 
 struct TF_SessionOptions {
   brook::SessionOptions options;
+  std::string target;
 };
 
-struct TF_Session {
-  TF_Session(const TF_Graph& source, const TF_SessionOptions* options)
-      : graph(*source.graph),
-        session(source.graph, options == nullptr ? brook::SessionOptions() : options->options) {}
+namespace brook::c_api {
 
-  const brook::Graph& graph;
-  brook::Session session;
-};
+void hand_over(std::span<Value> values, TF_Tensor** tensors) {
+  try {
+    for (size_t i = 0; i < values.size(); ++i) tensors[i] = new_tensor(std::move(values[i]));
+  } catch (...) {
+    for (size_t i = 0; i < values.size(); ++i) TF_DeleteTensor(std::exchange(tensors[i], nullptr));
+    throw;
+  }
+}
+
+}  // namespace brook::c_api
 
 using namespace brook;
 using namespace brook::c_api;
@@ -49,20 +53,19 @@ class Feeds {
   std::span<Value> values_;
 };
 
-SmallVector<Output, 8> outputs_in(const Graph& graph, const TF_Output* outputs, int count) {
+// As outputs_in, with no allocation.
+SmallVector<Output, 8> few_outputs_in(const Graph& graph, const TF_Output* outputs, int count) {
   SmallVector<Output, 8> checked;
   for (int i = 0; i < count; ++i) checked.push_back(output_in(graph, outputs[i]));
   return checked;
 }
 
-// Sets all of `tensors`, or none.
-void hand_over(std::vector<Value>& values, TF_Tensor** tensors) {
-  try {
-    for (size_t i = 0; i < values.size(); ++i) tensors[i] = new_tensor(std::move(values[i]));
-  } catch (...) {
-    for (size_t i = 0; i < values.size(); ++i) TF_DeleteTensor(std::exchange(tensors[i], nullptr));
-    throw;
+SessionOptions local_options(const TF_SessionOptions* options) {
+  if (options == nullptr) return {};
+  if (!options->target.empty()) {
+    throw unimplemented("sessions run in this process only, so the target must be empty");
   }
+  return options->options;
 }
 
 }  // namespace
@@ -71,17 +74,21 @@ TF_SessionOptions* TF_NewSessionOptions() { return new (std::nothrow) TF_Session
 
 void TF_DeleteSessionOptions(TF_SessionOptions* options) { delete options; }
 
+void TF_SetTarget(TF_SessionOptions* options, const char* target) {
+  guarded(nullptr, [&] { options->target = target; });
+}
+
 void TF_SetConfig(TF_SessionOptions* options, const void* config, size_t length,
                   TF_Status* status) {
   guarded(status, [&] {
-    const auto parsed = io::parse_config_proto({static_cast<const char*>(config), length});
+    const auto parsed = io::parse_config_proto(bytes_at(config, length));
     options->options.threads = parsed.threads;
     options->options.timeout = parsed.timeout;
   });
 }
 
 TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_Status* status) {
-  return guarded(status, [&] { return new TF_Session(*graph, options); });
+  return guarded(status, [&] { return new TF_Session(*graph, local_options(options)); });
 }
 
 TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
@@ -96,7 +103,7 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
     std::string serialized;
     const io::SavedModel model = io::read_saved_model(
         *graph->graph, folder, &wanted, meta_graph_def == nullptr ? nullptr : &serialized);
-    auto session = std::make_unique<TF_Session>(*graph, options);
+    auto session = std::make_unique<TF_Session>(*graph, local_options(options));
     restore_saved_model(model, session->session, limits_of(run_options));
     if (meta_graph_def != nullptr) fill_buffer(*meta_graph_def, serialized);
     return session.release();
@@ -109,8 +116,8 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
                    int num_targets, TF_Buffer* /*run_metadata*/, TF_Status* status) {
   guarded(status, [&] {
     std::fill_n(output_values, num_outputs, nullptr);
-    const auto feeds = outputs_in(session->graph, inputs, num_inputs);
-    const auto fetches = outputs_in(session->graph, outputs, num_outputs);
+    const auto feeds = few_outputs_in(session->graph, inputs, num_inputs);
+    const auto fetches = few_outputs_in(session->graph, outputs, num_outputs);
     SmallVector<Node*, 8> nodes;
     for (int i = 0; i < num_targets; ++i) nodes.push_back(node_in(session->graph, targets[i]));
     const Feeds fed(input_values, feeds.size());

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/allocator.h"
 #include "core/errors.h"
 #include "handles.h"
 
@@ -124,4 +125,46 @@ size_t TF_TensorByteSize(const TF_Tensor* tensor) {
 
 void* TF_TensorData(const TF_Tensor* tensor) {
   return is_handle(tensor->dtype) ? nullptr : const_cast<std::byte*>(tensor->value.data());
+}
+
+size_t TF_TensorDefaultAlignment() { return kAlignment; }
+
+bool TF_TensorIsAligned(const TF_Tensor* tensor) {
+  return reinterpret_cast<uintptr_t>(TF_TensorData(tensor)) % kAlignment == 0;
+}
+
+TF_Tensor* TF_TensorMaybeMove(TF_Tensor* tensor) {
+  return tensor->value.is_unique() ? tensor : nullptr;
+}
+
+void TF_SetShape(TF_Tensor* tensor, const int64_t* dims, int num_dims) {
+  guarded(nullptr, [&] {
+    tensor->value = tensor->value.reshaped(Layout(tensor->dtype, Shape(items(dims, num_dims))).shape);
+  });
+}
+
+void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType dtype, TF_Tensor* to,
+                          const int64_t* dims, int num_dims, TF_Status* status) {
+  guarded(status, [&] {
+    if (!is_trivial(from->dtype) || TF_DataTypeSize(dtype) == 0 || to->strings.defined()) {
+      throw invalid_argument("only tensors of numbers can be bitcast");
+    }
+    const size_t bytes = from->value.byte_size();
+    const Layout layout = checked_layout(dtype, dims, num_dims, bytes);
+    const size_t size = dtype_size(layout.dtype);
+    if (layout.shape.num_elements() * size != bytes) {
+      throw invalid_argument("{} bytes are too many for shape {}", bytes, layout.shape);
+    }
+    const bool is_aligned = reinterpret_cast<uintptr_t>(from->value.data()) % size == 0;
+    *to = {layout.dtype,
+           (is_aligned ? from->value : from->value.clone()).bitcast(layout.dtype, layout.shape)};
+  });
+}
+
+void TF_TensorFromProto(const TF_Buffer* from, TF_Tensor* to, TF_Status* status) {
+  guarded(status, [&] {
+    TF_Tensor* parsed = new_tensor(io::parse_tensor_proto(bytes_in(*from)));
+    std::swap(*parsed, *to);
+    TF_DeleteTensor(parsed);
+  });
 }

@@ -7,6 +7,7 @@
 #include "graph/names.h"
 #include "graph/shape_inference.h"
 #include "io/attr_proto.h"
+#include "io/fragments.h"
 #include "io/graph_def.h"
 #include "io/tensor_proto.h"
 
@@ -105,7 +106,7 @@ class Exporter {
       if (is_loadable(function, loadable)) name_of(function);
     }
     for (const FunctionPtr& function : more) name_of(function);
-    for (const Node* node : graph.nodes()) encode_node(*node, graph_reference, *out_.add_node());
+    for (const Node* node : graph.nodes()) add_node(*node);
     for (size_t i = 0; i < functions_.size(); ++i) {  // The list grows meanwhile.
       encode_function(FunctionPtr(functions_[i]), *out_.mutable_library()->add_function());
     }
@@ -113,6 +114,8 @@ class Exporter {
     if (!functions_.empty()) out_.mutable_versions()->set_min_consumer(kMinConsumer);
     return names_;
   }
+
+  void add_node(const Node& node) { encode_node(node, graph_reference, *out_.add_node()); }
 
  private:
   // The name of `function` in the library, to which this adds it.
@@ -180,6 +183,12 @@ std::string export_graph_def(const Graph& graph, Encoding encoding) {
   const auto graph_def = new_message<proto::GraphDef>();
   export_graph_message(graph, {}, *graph_def);
   return serialize_message(*graph_def, encoding);
+}
+
+std::string export_node_def(const Node& node) {
+  proto::GraphDef graph_def;
+  Exporter(graph_def).add_node(node);
+  return serialize_message(graph_def.node(0));
 }
 
 }  // namespace brook::io

@@ -9,7 +9,8 @@ namespace brook::io {
 
 std::vector<Node*> import_graph_message(Graph& graph,
                                         const std::shared_ptr<const proto::GraphDef>& graph_def,
-                                        const ImportOptions& options) {
+                                        const ImportOptions& options,
+                                        std::span<const OutsideNode> outside) {
   const std::lock_guard lock(graph.mutex());
   const int producer = graph_def->versions().producer();
   const auto library = std::make_shared<FunctionLibrary>(graph_def, graph.functions());
@@ -19,6 +20,7 @@ std::vector<Node*> import_graph_message(Graph& graph,
       .scope = {*library, no_bindings},
       .producer_version = producer,
       .prefix = join_path(options.prefix, ""),
+      .outside = outside,
   };
   ImportedNodes imported = import_nodes(graph, request);
   for (const proto::FunctionDef& function : graph_def->library().function()) {

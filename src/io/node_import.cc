@@ -39,7 +39,7 @@ struct OutputRange {
   int count;
 };
 
-// A node that is not in the graph yet, or a parameter, which is.
+// A node that is not in the graph yet, or else a parameter or an outside node.
 struct Draft {
   const proto::NodeDef* message = nullptr;
   const ParameterNodes* parameter = nullptr;
@@ -124,7 +124,7 @@ class NodeImporter {
   }
 
  private:
-  // The drafts of the NodeDefs come first, then those of the parameters.
+  // The drafts of the NodeDefs come first, then those of the parameters and outside nodes.
   std::span<Draft> node_drafts() { return {drafts_.data(), static_cast<size_t>(num_nodes_)}; }
 
   void with_context(Draft& draft, void (NodeImporter::*step)(Draft&)) {
@@ -137,7 +137,7 @@ class NodeImporter {
   }
 
   void make_drafts() {
-    drafts_.resize(num_nodes_ + request_.parameters.size());
+    drafts_.resize(num_nodes_ + request_.parameters.size() + request_.outside.size());
     by_name_.reserve(drafts_.size());
     for (int i = 0; i < num_nodes_; ++i) {
       const proto::NodeDef& node = request_.nodes[i];
@@ -157,6 +157,16 @@ class NodeImporter {
       Draft& draft = drafts_[i++];
       draft.parameter = &parameter;
       for (Node* node : parameter.nodes) draft.outputs.push_back({node->output(0).dtype()});
+    }
+    for (const auto& [name, node] : request_.outside) {
+      by_name_.emplace(name, i);
+      Draft& draft = drafts_[i++];
+      draft.node = node;
+      if (node->fault() != nullptr) {
+        draft.fault = std::make_unique<Error>(*node->fault());
+      } else {
+        draft.outputs = arg_types(node->def().outputs, node->attrs());
+      }
     }
   }
 

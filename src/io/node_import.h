@@ -16,11 +16,18 @@ struct ParameterNodes {
   std::vector<Node*> nodes;
 };
 
+// A node that is in the graph already, and the name by which inputs refer to it.
+struct OutsideNode {
+  std::string name;
+  Node* node;
+};
+
 struct NodeImport {
   const Repeated<proto::NodeDef>& nodes;
   AttrScope scope;
   int producer_version = 0;
   std::string prefix = {};  // Put before each name as it is.
+  std::span<const OutsideNode> outside = {};
 
   // In a function, inputs are written "node:output_name:index", not "node:index".
   bool is_function = false;
@@ -39,6 +46,7 @@ ImportedNodes import_nodes(Graph& graph, const NodeImport& request);
 // As import_graph_def. The graph's functions and large constants hold on to `graph_def`.
 std::vector<Node*> import_graph_message(Graph& graph,
                                         const std::shared_ptr<const proto::GraphDef>& graph_def,
-                                        const ImportOptions& options = {});
+                                        const ImportOptions& options = {},
+                                        std::span<const OutsideNode> outside = {});
 
 }  // namespace brook::io

@@ -3,4 +3,6 @@
 
 #define TF_CAPI_EXPORT __attribute__((visibility("default")))
 
+typedef unsigned char TF_Bool;
+
 #endif

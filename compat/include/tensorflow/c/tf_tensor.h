@@ -38,6 +38,16 @@ TF_CAPI_EXPORT int64_t TF_TensorElementCount(const TF_Tensor* tensor);
 TF_CAPI_EXPORT size_t TF_TensorByteSize(const TF_Tensor* tensor);
 TF_CAPI_EXPORT void* TF_TensorData(const TF_Tensor* tensor);
 
+/* The alignment of what TF_AllocateTensor gives. The library needs only that of one element. */
+TF_CAPI_EXPORT size_t TF_TensorDefaultAlignment(void);
+TF_CAPI_EXPORT bool TF_TensorIsAligned(const TF_Tensor* tensor);
+/* `tensor` if nothing else shares its memory, or else null. */
+TF_CAPI_EXPORT TF_Tensor* TF_TensorMaybeMove(TF_Tensor* tensor);
+/* Has no effect unless the number of elements stays the same. */
+TF_CAPI_EXPORT void TF_SetShape(TF_Tensor* tensor, const int64_t* dims, int num_dims);
+/* Makes `to` share the memory of `from`, under a dtype and shape of the same size in bytes. */
+TF_CAPI_EXPORT void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType dtype, TF_Tensor* to, const int64_t* dims, int num_dims, TF_Status* status);
+
 #ifdef __cplusplus
 }
 #endif
