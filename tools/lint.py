@@ -77,7 +77,8 @@ def tidy() -> bool:
     PASSED.mkdir(exist_ok=True)
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     flags = {Path(entry["file"]): clang_flags(entry["command"]) for entry in entries}
-    outside_the_build = ["-std=c++20", f"-I{ROOT / 'include'}"]
+    headers = [ROOT / "include", ROOT / "compat/include", BUILD / "generated/compat"]
+    outside_the_build = ["-xc++", "-std=c++20", *(f"-I{folder}" for folder in headers)]
     sources = [ROOT / name for name in files_ending(".cc", ".c")]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [pool.submit(tidy_file, path, flags.get(path, outside_the_build)) for path in sources]

@@ -40,16 +40,20 @@ TFE_ContextOptions* TFE_NewContextOptions() { return new (std::nothrow) TFE_Cont
 
 void TFE_DeleteContextOptions(TFE_ContextOptions* options) { delete options; }
 
-void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options, const void* config, size_t length, TF_Status* status) {
-  guarded(status, [&] { options->threads = io::parse_config_proto(bytes_at(config, length)).threads; });
+void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options, const void* config, size_t length,
+                                 TF_Status* status) {
+  guarded(status,
+          [&] { options->threads = io::parse_config_proto(bytes_at(config, length)).threads; });
 }
 
 void TFE_ContextOptionsSetAsync(TFE_ContextOptions* /*options*/, unsigned char /*enable*/) {}
 
-void TFE_ContextOptionsSetDevicePlacementPolicy(TFE_ContextOptions* /*options*/, TFE_ContextDevicePlacementPolicy /*policy*/) {}
+void TFE_ContextOptionsSetDevicePlacementPolicy(TFE_ContextOptions* /*options*/,
+                                                TFE_ContextDevicePlacementPolicy /*policy*/) {}
 
 TFE_Context* TFE_NewContext(const TFE_ContextOptions* options, TF_Status* status) {
-  return guarded(status, [&] { return new TFE_Context{options == nullptr ? 0 : options->threads}; });
+  return guarded(status,
+                 [&] { return new TFE_Context{options == nullptr ? 0 : options->threads}; });
 }
 
 void TFE_DeleteContext(TFE_Context* context) { delete context; }
@@ -64,7 +68,8 @@ void TFE_ContextAddFunction(TFE_Context* context, TF_Function* function, TF_Stat
   guarded(status, [&] { add_function(*context, function->message); });
 }
 
-void TFE_ContextAddFunctionDef(TFE_Context* context, const char* proto, size_t length, TF_Status* status) {
+void TFE_ContextAddFunctionDef(TFE_Context* context, const char* proto, size_t length,
+                               TF_Status* status) {
   guarded(status, [&] { add_function(*context, io::FunctionMessage::parse({proto, length})); });
 }
 
@@ -91,7 +96,8 @@ TFE_TensorHandle* TFE_TensorHandleCopySharingTensor(TFE_TensorHandle* handle, TF
   return guarded(status, [&] { return new TFE_TensorHandle{value_in(handle)}; });
 }
 
-TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* handle, TFE_Context* /*context*/, const char* device, TF_Status* status) {
+TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* handle, TFE_Context* /*context*/,
+                                               const char* device, TF_Status* status) {
   return guarded(status, [&] {
     const std::string_view name = device;
     if (!name.empty() && !name.ends_with("CPU:0") && !name.ends_with("cpu:0")) {
@@ -125,7 +131,8 @@ int64_t TFE_TensorHandleDim(TFE_TensorHandle* handle, int axis, TF_Status* statu
   int64_t size = -1;
   guarded(status, [&] {
     const Value& value = value_in(handle);
-    if (axis < 0 || axis >= value.rank()) throw invalid_argument("shape {} has no axis {}", value.shape(), axis);
+    if (axis < 0 || axis >= value.rank())
+      throw invalid_argument("shape {} has no axis {}", value.shape(), axis);
     size = value.dim(axis);
   });
   return size;

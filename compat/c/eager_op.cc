@@ -44,7 +44,8 @@ std::vector<Value> execute(const TFE_Op& op, int room) {
   }
 }
 
-int length_of(const TFE_Op& op, std::vector<ArgDef> OpDef::* args, const char* name, TF_Status* status) {
+int length_of(const TFE_Op& op, std::vector<ArgDef> OpDef::* args, const char* name,
+              TF_Status* status) {
   int length = -1;
   guarded(status, [&] {
     const BoundOp bound = op.bind();
@@ -91,7 +92,8 @@ void TFE_OpAddInput(TFE_Op* op, TFE_TensorHandle* input, TF_Status* status) {
 void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int count, TF_Status* status) {
   op->draft.attempt(status, [&] {
     const size_t first = op->inputs.size();
-    for (const TFE_TensorHandle* input : items(inputs, count)) op->inputs.push_back(value_in(input));
+    for (const TFE_TensorHandle* input : items(inputs, count))
+      op->inputs.push_back(value_in(input));
     op->draft.note_input_list(op->types(first));
   });
 }
@@ -108,11 +110,13 @@ int TFE_OpGetOutputLength(TFE_Op* op, const char* argument, TF_Status* status) {
   return length_of(*op, &OpDef::outputs, argument, status);
 }
 
-TF_AttrType TFE_OpGetAttrType(TFE_Op* op, const char* name, unsigned char* is_list, TF_Status* status) {
+TF_AttrType TFE_OpGetAttrType(TFE_Op* op, const char* name, unsigned char* is_list,
+                              TF_Status* status) {
   return TFE_OpNameGetAttrType(op->context, op->draft.type().c_str(), name, is_list, status);
 }
 
-TF_AttrType TFE_OpNameGetAttrType(TFE_Context* /*context*/, const char* op_type, const char* name, unsigned char* is_list, TF_Status* status) {
+TF_AttrType TFE_OpNameGetAttrType(TFE_Context* /*context*/, const char* op_type, const char* name,
+                                  unsigned char* is_list, TF_Status* status) {
   return guarded(status, [&] {
     const AttrDef* attr = op_registry().at(op_type).find_attr(name);
     if (attr == nullptr) throw invalid_argument("op {} has no attr '{}'", op_type, printable(name));
@@ -125,7 +129,8 @@ void TFE_OpSetAttrString(TFE_Op* op, const char* name, const void* value, size_t
   op->draft.set(name, [&] { return std::string(bytes_at(value, length)); });
 }
 
-void TFE_OpSetAttrStringList(TFE_Op* op, const char* name, const void* const* values, const size_t* lengths, int count) {
+void TFE_OpSetAttrStringList(TFE_Op* op, const char* name, const void* const* values,
+                             const size_t* lengths, int count) {
   op->draft.set(name, [&] { return string_list(values, lengths, count); });
 }
 
@@ -161,11 +166,13 @@ void TFE_OpSetAttrTypeList(TFE_Op* op, const char* name, const TF_DataType* valu
   op->draft.set(name, [&] { return type_list(values, count); });
 }
 
-void TFE_OpSetAttrShape(TFE_Op* op, const char* name, const int64_t* dims, int num_dims, TF_Status* status) {
+void TFE_OpSetAttrShape(TFE_Op* op, const char* name, const int64_t* dims, int num_dims,
+                        TF_Status* status) {
   op->draft.set(name, [&] { return to_shape(dims, num_dims); }, status);
 }
 
-void TFE_OpSetAttrShapeList(TFE_Op* op, const char* name, const int64_t** dims, const int* num_dims, int count, TF_Status* status) {
+void TFE_OpSetAttrShapeList(TFE_Op* op, const char* name, const int64_t** dims, const int* num_dims,
+                            int count, TF_Status* status) {
   op->draft.set(name, [&] { return shape_list(dims, num_dims, count); }, status);
 }
 
@@ -184,7 +191,8 @@ void TFE_OpSetAttrFunction(TFE_Op* op, const char* name, const TFE_Op* function)
 void TFE_OpSetAttrFunctionList(TFE_Op* op, const char* name, const TFE_Op** functions, int count) {
   op->draft.set(name, [&] {
     std::vector<FunctionPtr> found;
-    for (const TFE_Op* item : items(functions, count)) found.push_back(op->function(item->draft.type()));
+    for (const TFE_Op* item : items(functions, count))
+      found.push_back(op->function(item->draft.type()));
     return found;
   });
 }

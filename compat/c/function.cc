@@ -20,11 +20,13 @@ void check_closed(const Excerpt& excerpt) {
   }
   const auto check_tensor = [&](const Output& tensor) {
     if (nodes.contains(tensor.node) || inputs.contains(tensor)) return;
-    throw invalid_argument("the function needs '{}', which is not among its inputs or operations", tensor);
+    throw invalid_argument("the function needs '{}', which is not among its inputs or operations",
+                           tensor);
   };
   const auto check_node = [&](const Node* node) {
     if (nodes.contains(node) || std::ranges::count(excerpt.inputs, node, &Output::node) > 0) return;
-    throw invalid_argument("the function needs '{}', which is not among its operations", node->name());
+    throw invalid_argument("the function needs '{}', which is not among its operations",
+                           node->name());
   };
   std::ranges::for_each(excerpt.outputs, check_tensor);
   std::ranges::for_each(excerpt.control_outputs, check_node);
@@ -77,19 +79,32 @@ FunctionPtr to_function(std::string name, const Excerpt& excerpt) {
 using namespace brook;
 using namespace brook::c_api;
 
-TF_Function* TF_GraphToFunction(const TF_Graph* graph, const char* name, unsigned char append_hash, int num_opers, const TF_Operation* const* opers, int num_inputs, const TF_Output* inputs, int num_outputs, const TF_Output* outputs, const char* const* output_names, const TF_FunctionOptions* options, const char* description, TF_Status* status) {
-  return TF_GraphToFunctionWithControlOutputs(graph, name, append_hash, num_opers, opers, num_inputs, inputs, num_outputs, outputs, output_names, 0, nullptr, nullptr, options, description, status);
+TF_Function* TF_GraphToFunction(const TF_Graph* graph, const char* name, unsigned char append_hash,
+                                int num_opers, const TF_Operation* const* opers, int num_inputs,
+                                const TF_Output* inputs, int num_outputs, const TF_Output* outputs,
+                                const char* const* output_names, const TF_FunctionOptions* options,
+                                const char* description, TF_Status* status) {
+  return TF_GraphToFunctionWithControlOutputs(
+      graph, name, append_hash, num_opers, opers, num_inputs, inputs, num_outputs, outputs,
+      output_names, 0, nullptr, nullptr, options, description, status);
 }
 
-TF_Function* TF_GraphToFunctionWithControlOutputs(const TF_Graph* graph, const char* name, unsigned char append_hash, int num_opers, const TF_Operation* const* opers, int num_inputs, const TF_Output* inputs, int num_outputs, const TF_Output* outputs, const char* const* output_names, int num_control_outputs, const TF_Operation* const* control_outputs, const char* const* /*control_output_names*/, const TF_FunctionOptions* /*options*/, const char* /*description*/, TF_Status* status) {
+TF_Function* TF_GraphToFunctionWithControlOutputs(
+    const TF_Graph* graph, const char* name, unsigned char append_hash, int num_opers,
+    const TF_Operation* const* opers, int num_inputs, const TF_Output* inputs, int num_outputs,
+    const TF_Output* outputs, const char* const* output_names, int num_control_outputs,
+    const TF_Operation* const* control_outputs, const char* const* /*control_output_names*/,
+    const TF_FunctionOptions* /*options*/, const char* /*description*/, TF_Status* status) {
   return guarded(status, [&] {
     const Graph& in = *graph->graph;
     const std::scoped_lock lock(in.mutex());
     Excerpt excerpt = {.inputs = outputs_in(in, inputs, num_inputs),
                        .outputs = outputs_in(in, outputs, num_outputs),
                        .control_outputs = nodes_in(in, control_outputs, num_control_outputs)};
-    excerpt.nodes = num_opers == -1 ? nodes_besides(in, excerpt.inputs) : nodes_in(in, opers, num_opers);
-    if (output_names != nullptr) excerpt.output_names.assign(output_names, output_names + num_outputs);
+    excerpt.nodes =
+        num_opers == -1 ? nodes_besides(in, excerpt.inputs) : nodes_in(in, opers, num_opers);
+    if (output_names != nullptr)
+      excerpt.output_names.assign(output_names, output_names + num_outputs);
     io::FunctionMessage message(to_function(name, excerpt));
     if (append_hash != 0) {
       const size_t hash = std::hash<std::string>()(message.function_def());
@@ -100,7 +115,8 @@ TF_Function* TF_GraphToFunctionWithControlOutputs(const TF_Graph* graph, const c
 }
 
 TF_Function* TF_FunctionImportFunctionDef(const void* proto, size_t length, TF_Status* status) {
-  return guarded(status, [&] { return new TF_Function{io::FunctionMessage::parse(bytes_at(proto, length))}; });
+  return guarded(
+      status, [&] { return new TF_Function{io::FunctionMessage::parse(bytes_at(proto, length))}; });
 }
 
 void TF_DeleteFunction(TF_Function* function) { delete function; }
@@ -111,15 +127,18 @@ void TF_FunctionToFunctionDef(TF_Function* function, TF_Buffer* function_def, TF
   guarded(status, [&] { fill_buffer(*function_def, function->message.function_def()); });
 }
 
-void TF_FunctionSetAttrValueProto(TF_Function* function, const char* name, const void* proto, size_t length, TF_Status* status) {
+void TF_FunctionSetAttrValueProto(TF_Function* function, const char* name, const void* proto,
+                                  size_t length, TF_Status* status) {
   guarded(status, [&] { function->message.set_attr(name, bytes_at(proto, length)); });
 }
 
-void TF_FunctionGetAttrValueProto(TF_Function* function, const char* name, TF_Buffer* value, TF_Status* status) {
+void TF_FunctionGetAttrValueProto(TF_Function* function, const char* name, TF_Buffer* value,
+                                  TF_Status* status) {
   guarded(status, [&] { fill_buffer(*value, function->message.attr(name)); });
 }
 
-void TF_GraphCopyFunction(TF_Graph* graph, const TF_Function* function, const TF_Function* gradient, TF_Status* status) {
+void TF_GraphCopyFunction(TF_Graph* graph, const TF_Function* function, const TF_Function* gradient,
+                          TF_Status* status) {
   guarded(status, [&] {
     if (function == nullptr) throw invalid_argument("the TF_Function is null");
     if (gradient != nullptr) {

@@ -16,7 +16,8 @@ namespace {
 
 std::vector<Tensor> tensors_in(const Graph& graph, const TF_Output* outputs, int count) {
   std::vector<Tensor> tensors;
-  for (const Output output : outputs_in(graph, outputs, count)) tensors.push_back(to_tensor(output));
+  for (const Output output : outputs_in(graph, outputs, count))
+    tensors.push_back(to_tensor(output));
   return tensors;
 }
 
@@ -70,7 +71,8 @@ void TF_AddGradientsWithPrefix(TF_Graph* graph, const char* prefix, TF_Output* y
     const Graph& in = *graph->graph;
     const std::scoped_lock lock(in.mutex());
     const Trace trace(graph->graph);
-    add_gradients(trace, y, ny, x, nx, dx, {.unconnected_is_zero = true, .name = scope_for(in, prefix)}, dy);
+    add_gradients(trace, y, ny, x, nx, dx,
+                  {.unconnected_is_zero = true, .name = scope_for(in, prefix)}, dy);
   });
 }
 

@@ -53,37 +53,45 @@ void TF_ImportGraphDefOptionsSetPrefix(TF_ImportGraphDefOptions* options, const 
   guarded(nullptr, [&] { options->prefix = prefix; });
 }
 
-void TF_ImportGraphDefOptionsSetUniquifyNames(TF_ImportGraphDefOptions* options, unsigned char enable) {
+void TF_ImportGraphDefOptionsSetUniquifyNames(TF_ImportGraphDefOptions* options,
+                                              unsigned char enable) {
   options->uniquify_names = enable != 0;
 }
 
-void TF_ImportGraphDefOptionsSetUniquifyPrefix(TF_ImportGraphDefOptions* options, unsigned char enable) {
+void TF_ImportGraphDefOptionsSetUniquifyPrefix(TF_ImportGraphDefOptions* options,
+                                               unsigned char enable) {
   options->uniquify_prefix = enable != 0;
 }
 
-void TF_ImportGraphDefOptionsSetDefaultDevice(TF_ImportGraphDefOptions* options, const char* device) {
+void TF_ImportGraphDefOptionsSetDefaultDevice(TF_ImportGraphDefOptions* options,
+                                              const char* device) {
   guarded(nullptr, [&] { options->default_device = device; });
 }
 
-void TF_ImportGraphDefOptionsAddInputMapping(TF_ImportGraphDefOptions* options, const char* node, int index, TF_Output replacement) {
+void TF_ImportGraphDefOptionsAddInputMapping(TF_ImportGraphDefOptions* options, const char* node,
+                                             int index, TF_Output replacement) {
   guarded(nullptr, [&] {
     options->replacements[{node, index}] = {to_node(replacement.oper), replacement.index};
   });
 }
 
-void TF_ImportGraphDefOptionsRemapControlDependency(TF_ImportGraphDefOptions* options, const char* node, TF_Operation* replacement) {
+void TF_ImportGraphDefOptionsRemapControlDependency(TF_ImportGraphDefOptions* options,
+                                                    const char* node, TF_Operation* replacement) {
   TF_ImportGraphDefOptionsAddInputMapping(options, node, io::kControl, {replacement, io::kControl});
 }
 
-void TF_ImportGraphDefOptionsAddControlDependency(TF_ImportGraphDefOptions* options, TF_Operation* oper) {
+void TF_ImportGraphDefOptionsAddControlDependency(TF_ImportGraphDefOptions* options,
+                                                  TF_Operation* oper) {
   guarded(nullptr, [&] { options->control_inputs.push_back(to_node(oper)); });
 }
 
-void TF_ImportGraphDefOptionsAddReturnOutput(TF_ImportGraphDefOptions* options, const char* node, int index) {
+void TF_ImportGraphDefOptionsAddReturnOutput(TF_ImportGraphDefOptions* options, const char* node,
+                                             int index) {
   guarded(nullptr, [&] { options->wanted_outputs.emplace_back(node, index); });
 }
 
-void TF_ImportGraphDefOptionsAddReturnOperation(TF_ImportGraphDefOptions* options, const char* node) {
+void TF_ImportGraphDefOptionsAddReturnOperation(TF_ImportGraphDefOptions* options,
+                                                const char* node) {
   guarded(nullptr, [&] { options->wanted_nodes.emplace_back(node); });
 }
 
@@ -97,17 +105,21 @@ int TF_ImportGraphDefOptionsNumReturnOperations(const TF_ImportGraphDefOptions* 
 
 void TF_DeleteImportGraphDefResults(TF_ImportGraphDefResults* results) { delete results; }
 
-void TF_ImportGraphDefResultsReturnOutputs(TF_ImportGraphDefResults* results, int* count, TF_Output** outputs) {
+void TF_ImportGraphDefResultsReturnOutputs(TF_ImportGraphDefResults* results, int* count,
+                                           TF_Output** outputs) {
   *count = static_cast<int>(results->outputs.size());
   *outputs = results->outputs.data();
 }
 
-void TF_ImportGraphDefResultsReturnOperations(TF_ImportGraphDefResults* results, int* count, TF_Operation*** opers) {
+void TF_ImportGraphDefResultsReturnOperations(TF_ImportGraphDefResults* results, int* count,
+                                              TF_Operation*** opers) {
   *count = static_cast<int>(results->opers.size());
   *opers = results->opers.data();
 }
 
-void TF_ImportGraphDefResultsMissingUnusedInputMappings(TF_ImportGraphDefResults* results, int* count, const char*** nodes, int** indices) {
+void TF_ImportGraphDefResultsMissingUnusedInputMappings(TF_ImportGraphDefResults* results,
+                                                        int* count, const char*** nodes,
+                                                        int** indices) {
   *count = static_cast<int>(results->unknown.size());
   *nodes = results->unknown_nodes.data();
   *indices = results->unknown_indices.data();
@@ -118,13 +130,18 @@ void TF_GraphImportGraphDef(TF_Graph* graph, const TF_Buffer* graph_def,
   guarded(status, [&] { splice(*graph->graph, graph_def, options); });
 }
 
-TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph, const TF_Buffer* graph_def, const TF_ImportGraphDefOptions* options, TF_Status* status) {
+TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph,
+                                                            const TF_Buffer* graph_def,
+                                                            const TF_ImportGraphDefOptions* options,
+                                                            TF_Status* status) {
   return guarded(status, [&] {
     return new TF_ImportGraphDefResults(splice(*graph->graph, graph_def, options));
   });
 }
 
-void TF_GraphImportGraphDefWithReturnOutputs(TF_Graph* graph, const TF_Buffer* graph_def, const TF_ImportGraphDefOptions* options, TF_Output* outputs, int count, TF_Status* status) {
+void TF_GraphImportGraphDefWithReturnOutputs(TF_Graph* graph, const TF_Buffer* graph_def,
+                                             const TF_ImportGraphDefOptions* options,
+                                             TF_Output* outputs, int count, TF_Status* status) {
   guarded(status, [&] {
     const std::span<TF_Output> room = items(outputs, count);
     if (room.size() != options->wanted_outputs.size()) {

@@ -68,7 +68,8 @@ TF_Buffer* TF_GetAllOpList() {
   return guarded(nullptr, [] { return new_buffer(io::export_op_list(public_ops())); });
 }
 
-void TF_GraphGetOpDef(TF_Graph* graph, const char* op_or_function, TF_Buffer* op_def, TF_Status* status) {
+void TF_GraphGetOpDef(TF_Graph* graph, const char* op_or_function, TF_Buffer* op_def,
+                      TF_Status* status) {
   guarded(status, [&] {
     const std::scoped_lock lock(graph->graph->mutex());
     const FunctionPtr function = graph->graph->find_function(op_or_function);
@@ -90,19 +91,29 @@ TF_Buffer* TF_GetRegisteredKernelsForOp(const char* op_type, TF_Status* status) 
 }
 
 // A message with no field set.
-TF_Buffer* TF_CreateConfig(unsigned char /*enable_xla*/, unsigned char /*gpu_memory_allow_growth*/, unsigned int /*num_cpu_devices*/) {
+TF_Buffer* TF_CreateConfig(unsigned char /*enable_xla*/, unsigned char /*gpu_memory_allow_growth*/,
+                           unsigned int /*num_cpu_devices*/) {
   return TF_NewBufferFromString("", 0);
 }
 
-TF_Library* TF_LoadLibrary(const char* /*path*/, TF_Status* status) { return refuse(status, "plug-ins for ops"); }
+TF_Library* TF_LoadLibrary(const char* /*path*/, TF_Status* status) {
+  return refuse(status, "plug-ins for ops");
+}
 
-TF_Library* TF_LoadPluggableDeviceLibrary(const char* /*path*/, TF_Status* status) { return refuse(status, "plug-ins for devices"); }
+TF_Library* TF_LoadPluggableDeviceLibrary(const char* /*path*/, TF_Status* status) {
+  return refuse(status, "plug-ins for devices");
+}
 
-void TF_RegisterFilesystemPlugin(const char* /*path*/, TF_Status* status) { refuse(status, "plug-ins for file systems"); }
+void TF_RegisterFilesystemPlugin(const char* /*path*/, TF_Status* status) {
+  refuse(status, "plug-ins for file systems");
+}
 
-TF_Server* TF_NewServer(const void* /*proto*/, size_t /*length*/, TF_Status* status) { return refuse(status, "servers"); }
+TF_Server* TF_NewServer(const void* /*proto*/, size_t /*length*/, TF_Status* status) {
+  return refuse(status, "servers");
+}
 
-void TFE_ContextSetServerDef(TFE_Context* /*context*/, int /*keep_alive_seconds*/, const void* /*proto*/, size_t /*length*/, TF_Status* status) {
+void TFE_ContextSetServerDef(TFE_Context* /*context*/, int /*keep_alive_seconds*/,
+                             const void* /*proto*/, size_t /*length*/, TF_Status* status) {
   refuse(status, "servers");
 }
 

@@ -51,7 +51,8 @@ void check_name(const std::string& name) {
     return is_plain(c) || std::string_view("_-/>").find(c) != std::string_view::npos;
   };
   if (name.empty() || !is_plain(name[0]) || !std::ranges::all_of(name, may_follow)) {
-    throw invalid_argument("a node's name is a letter, digit or '.', then any of those and \"_-/>\"");
+    throw invalid_argument(
+        "a node's name is a letter, digit or '.', then any of those and \"_-/>\"");
   }
 }
 
@@ -85,9 +86,8 @@ TF_OperationDescription* TF_NewOperation(TF_Graph* graph, const char* op_type, c
 
 TF_Operation* TF_FinishOperation(TF_OperationDescription* description, TF_Status* status) {
   const std::unique_ptr<TF_OperationDescription> owned(description);
-  return guarded(status, [&] {
-    return to_c(&finish(*owned->graph, owned->draft, std::move(owned->spec)));
-  });
+  return guarded(
+      status, [&] { return to_c(&finish(*owned->graph, owned->draft, std::move(owned->spec))); });
 }
 
 void TF_AddInput(TF_OperationDescription* d, TF_Output input) {
@@ -129,11 +129,13 @@ void TF_ColocateWith(TF_OperationDescription* d, TF_Operation* oper) {
   });
 }
 
-void TF_SetAttrString(TF_OperationDescription* d, const char* name, const void* value, size_t length) {
+void TF_SetAttrString(TF_OperationDescription* d, const char* name, const void* value,
+                      size_t length) {
   d->draft.set(name, [&] { return std::string(bytes_at(value, length)); });
 }
 
-void TF_SetAttrStringList(TF_OperationDescription* d, const char* name, const void* const* values, const size_t* lengths, int count) {
+void TF_SetAttrStringList(TF_OperationDescription* d, const char* name, const void* const* values,
+                          const size_t* lengths, int count) {
   d->draft.set(name, [&] { return string_list(values, lengths, count); });
 }
 
@@ -141,7 +143,8 @@ void TF_SetAttrInt(TF_OperationDescription* d, const char* name, int64_t value) 
   d->draft.set(name, [&] { return value; });
 }
 
-void TF_SetAttrIntList(TF_OperationDescription* d, const char* name, const int64_t* values, int count) {
+void TF_SetAttrIntList(TF_OperationDescription* d, const char* name, const int64_t* values,
+                       int count) {
   d->draft.set(name, [&] { return number_list<int64_t>(values, count); });
 }
 
@@ -149,7 +152,8 @@ void TF_SetAttrFloat(TF_OperationDescription* d, const char* name, float value) 
   d->draft.set(name, [&] { return double{value}; });
 }
 
-void TF_SetAttrFloatList(TF_OperationDescription* d, const char* name, const float* values, int count) {
+void TF_SetAttrFloatList(TF_OperationDescription* d, const char* name, const float* values,
+                         int count) {
   d->draft.set(name, [&] { return number_list<float>(values, count); });
 }
 
@@ -157,7 +161,8 @@ void TF_SetAttrBool(TF_OperationDescription* d, const char* name, unsigned char 
   d->draft.set(name, [&] { return value != 0; });
 }
 
-void TF_SetAttrBoolList(TF_OperationDescription* d, const char* name, const unsigned char* values, int count) {
+void TF_SetAttrBoolList(TF_OperationDescription* d, const char* name, const unsigned char* values,
+                        int count) {
   d->draft.set(name, [&] { return number_list<bool>(values, count); });
 }
 
@@ -165,11 +170,13 @@ void TF_SetAttrType(TF_OperationDescription* d, const char* name, TF_DataType va
   d->draft.set(name, [&] { return to_dtype(value); });
 }
 
-void TF_SetAttrTypeList(TF_OperationDescription* d, const char* name, const TF_DataType* values, int count) {
+void TF_SetAttrTypeList(TF_OperationDescription* d, const char* name, const TF_DataType* values,
+                        int count) {
   d->draft.set(name, [&] { return type_list(values, count); });
 }
 
-void TF_SetAttrFuncName(TF_OperationDescription* d, const char* name, const char* function, size_t length) {
+void TF_SetAttrFuncName(TF_OperationDescription* d, const char* name, const char* function,
+                        size_t length) {
   d->draft.set(name, [&] {
     const std::scoped_lock lock(d->graph->mutex());
     const FunctionPtr found = d->graph->find_function({function, length});
@@ -179,19 +186,24 @@ void TF_SetAttrFuncName(TF_OperationDescription* d, const char* name, const char
   });
 }
 
-void TF_SetAttrShape(TF_OperationDescription* d, const char* name, const int64_t* dims, int num_dims) {
+void TF_SetAttrShape(TF_OperationDescription* d, const char* name, const int64_t* dims,
+                     int num_dims) {
   d->draft.set(name, [&] { return to_shape(dims, num_dims); });
 }
 
-void TF_SetAttrShapeList(TF_OperationDescription* d, const char* name, const int64_t* const* dims, const int* num_dims, int count) {
+void TF_SetAttrShapeList(TF_OperationDescription* d, const char* name, const int64_t* const* dims,
+                         const int* num_dims, int count) {
   d->draft.set(name, [&] { return shape_list(dims, num_dims, count); });
 }
 
-void TF_SetAttrTensorShapeProto(TF_OperationDescription* d, const char* name, const void* proto, size_t length, TF_Status* status) {
+void TF_SetAttrTensorShapeProto(TF_OperationDescription* d, const char* name, const void* proto,
+                                size_t length, TF_Status* status) {
   d->draft.set(name, [&] { return io::parse_shape_proto(bytes_at(proto, length)); }, status);
 }
 
-void TF_SetAttrTensorShapeProtoList(TF_OperationDescription* d, const char* name, const void* const* protos, const size_t* lengths, int count, TF_Status* status) {
+void TF_SetAttrTensorShapeProtoList(TF_OperationDescription* d, const char* name,
+                                    const void* const* protos, const size_t* lengths, int count,
+                                    TF_Status* status) {
   const auto make = [&] {
     std::vector<PartialShape> shapes;
     for (const void* proto : items(protos, count)) {
@@ -202,11 +214,13 @@ void TF_SetAttrTensorShapeProtoList(TF_OperationDescription* d, const char* name
   d->draft.set(name, make, status);
 }
 
-void TF_SetAttrTensor(TF_OperationDescription* d, const char* name, TF_Tensor* value, TF_Status* status) {
+void TF_SetAttrTensor(TF_OperationDescription* d, const char* name, TF_Tensor* value,
+                      TF_Status* status) {
   d->draft.set(name, [&] { return tensor_copy(value); }, status);
 }
 
-void TF_SetAttrTensorList(TF_OperationDescription* d, const char* name, TF_Tensor* const* values, int count, TF_Status* status) {
+void TF_SetAttrTensorList(TF_OperationDescription* d, const char* name, TF_Tensor* const* values,
+                          int count, TF_Status* status) {
   const auto make = [&] {
     std::vector<Tensor> tensors;
     for (const TF_Tensor* value : items(values, count)) tensors.push_back(tensor_copy(value));
@@ -215,7 +229,8 @@ void TF_SetAttrTensorList(TF_OperationDescription* d, const char* name, TF_Tenso
   d->draft.set(name, make, status);
 }
 
-void TF_SetAttrValueProto(TF_OperationDescription* d, const char* name, const void* proto, size_t length, TF_Status* status) {
+void TF_SetAttrValueProto(TF_OperationDescription* d, const char* name, const void* proto,
+                          size_t length, TF_Status* status) {
   const auto make = [&] {
     const std::scoped_lock lock(d->graph->mutex());
     return io::parse_attr_value(bytes_at(proto, length), d->graph->functions());

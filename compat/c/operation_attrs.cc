@@ -35,7 +35,8 @@ const Attrs::Entry* entry_at(TF_Operation* oper, int index) {
 
 template <class Values, class Item, class Convert>
 void copy_out(const Values& values, Item* out, int64_t room, Convert convert) {
-  for (int64_t i = 0; i < std::min<int64_t>(room, std::ssize(values)); ++i) out[i] = convert(values[i]);
+  for (int64_t i = 0; i < std::min<int64_t>(room, std::ssize(values)); ++i)
+    out[i] = convert(values[i]);
 }
 
 template <class Values, class Item>
@@ -87,7 +88,8 @@ void TF_OperationGetAttrName(TF_Operation* oper, int index, char* name, TF_Statu
   });
 }
 
-TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation* oper, const char* name, TF_Status* status) {
+TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation* oper, const char* name,
+                                            TF_Status* status) {
   return guarded(status, [&] {
     const AttrValue& value = attr_of(oper, name);
     // Only the op's definition tells the kind of an empty list.
@@ -99,11 +101,14 @@ TF_AttrMetadata TF_OperationGetAttrMetadata(TF_Operation* oper, const char* name
   });
 }
 
-void TF_OperationGetAttrString(TF_Operation* oper, const char* name, void* value, size_t room, TF_Status* status) {
+void TF_OperationGetAttrString(TF_Operation* oper, const char* name, void* value, size_t room,
+                               TF_Status* status) {
   guarded(status, [&] { attr_of(oper, name).as_string().copy(static_cast<char*>(value), room); });
 }
 
-void TF_OperationGetAttrStringList(TF_Operation* oper, const char* name, void** values, size_t* lengths, int room, void* storage, size_t storage_size, TF_Status* status) {
+void TF_OperationGetAttrStringList(TF_Operation* oper, const char* name, void** values,
+                                   size_t* lengths, int room, void* storage, size_t storage_size,
+                                   TF_Status* status) {
   guarded(status, [&] {
     const std::vector<std::string>& strings = attr_of(oper, name).as_strings();
     std::span<char> rest(static_cast<char*>(storage), storage_size);
@@ -112,70 +117,88 @@ void TF_OperationGetAttrStringList(TF_Operation* oper, const char* name, void** 
   });
 }
 
-void TF_OperationGetAttrInt(TF_Operation* oper, const char* name, int64_t* value, TF_Status* status) {
+void TF_OperationGetAttrInt(TF_Operation* oper, const char* name, int64_t* value,
+                            TF_Status* status) {
   guarded(status, [&] { *value = attr_of(oper, name).as_int(); });
 }
 
-void TF_OperationGetAttrIntList(TF_Operation* oper, const char* name, int64_t* values, int room, TF_Status* status) {
+void TF_OperationGetAttrIntList(TF_Operation* oper, const char* name, int64_t* values, int room,
+                                TF_Status* status) {
   guarded(status, [&] { copy_out(attr_of(oper, name).as_ints(), values, room); });
 }
 
-void TF_OperationGetAttrFloat(TF_Operation* oper, const char* name, float* value, TF_Status* status) {
+void TF_OperationGetAttrFloat(TF_Operation* oper, const char* name, float* value,
+                              TF_Status* status) {
   guarded(status, [&] { *value = attr_of(oper, name).as_float(); });
 }
 
-void TF_OperationGetAttrFloatList(TF_Operation* oper, const char* name, float* values, int room, TF_Status* status) {
+void TF_OperationGetAttrFloatList(TF_Operation* oper, const char* name, float* values, int room,
+                                  TF_Status* status) {
   guarded(status, [&] { copy_out(attr_of(oper, name).as_floats(), values, room); });
 }
 
-void TF_OperationGetAttrBool(TF_Operation* oper, const char* name, unsigned char* value, TF_Status* status) {
+void TF_OperationGetAttrBool(TF_Operation* oper, const char* name, unsigned char* value,
+                             TF_Status* status) {
   guarded(status, [&] { *value = attr_of(oper, name).as_bool(); });
 }
 
-void TF_OperationGetAttrBoolList(TF_Operation* oper, const char* name, unsigned char* values, int room, TF_Status* status) {
+void TF_OperationGetAttrBoolList(TF_Operation* oper, const char* name, unsigned char* values,
+                                 int room, TF_Status* status) {
   guarded(status, [&] { copy_out(attr_of(oper, name).as_bools(), values, room); });
 }
 
-void TF_OperationGetAttrType(TF_Operation* oper, const char* name, TF_DataType* value, TF_Status* status) {
+void TF_OperationGetAttrType(TF_Operation* oper, const char* name, TF_DataType* value,
+                             TF_Status* status) {
   guarded(status, [&] { *value = static_cast<TF_DataType>(attr_of(oper, name).as_type()); });
 }
 
-void TF_OperationGetAttrTypeList(TF_Operation* oper, const char* name, TF_DataType* values, int room, TF_Status* status) {
+void TF_OperationGetAttrTypeList(TF_Operation* oper, const char* name, TF_DataType* values,
+                                 int room, TF_Status* status) {
   guarded(status, [&] { copy_out(attr_of(oper, name).as_types(), values, room); });
 }
 
-void TF_OperationGetAttrShape(TF_Operation* oper, const char* name, int64_t* dims, int room, TF_Status* status) {
+void TF_OperationGetAttrShape(TF_Operation* oper, const char* name, int64_t* dims, int room,
+                              TF_Status* status) {
   guarded(status, [&] { copy_out(attr_of(oper, name).as_shape().dims(), dims, room); });
 }
 
-void TF_OperationGetAttrShapeList(TF_Operation* oper, const char* name, int64_t** dims, int* num_dims, int room, int64_t* storage, int storage_size, TF_Status* status) {
+void TF_OperationGetAttrShapeList(TF_Operation* oper, const char* name, int64_t** dims,
+                                  int* num_dims, int room, int64_t* storage, int storage_size,
+                                  TF_Status* status) {
   guarded(status, [&] {
     const std::vector<PartialShape>& shapes = attr_of(oper, name).as_shapes();
     std::span<int64_t> rest = items(storage, storage_size);
     copy_out(shapes, num_dims, room, [](const PartialShape& shape) { return shape.rank(); });
-    copy_out(shapes, dims, room, [&](const PartialShape& shape) { return store(shape.dims(), rest); });
+    copy_out(shapes, dims, room,
+             [&](const PartialShape& shape) { return store(shape.dims(), rest); });
   });
 }
 
-void TF_OperationGetAttrTensorShapeProto(TF_Operation* oper, const char* name, TF_Buffer* value, TF_Status* status) {
-  guarded(status, [&] { fill_buffer(*value, io::export_shape_proto(attr_of(oper, name).as_shape())); });
+void TF_OperationGetAttrTensorShapeProto(TF_Operation* oper, const char* name, TF_Buffer* value,
+                                         TF_Status* status) {
+  guarded(status,
+          [&] { fill_buffer(*value, io::export_shape_proto(attr_of(oper, name).as_shape())); });
 }
 
-void TF_OperationGetAttrTensorShapeProtoList(TF_Operation* oper, const char* name, TF_Buffer** values, int room, TF_Status* status) {
+void TF_OperationGetAttrTensorShapeProtoList(TF_Operation* oper, const char* name,
+                                             TF_Buffer** values, int room, TF_Status* status) {
   guarded(status, [&] {
     copy_out(attr_of(oper, name).as_shapes(), values, room,
              [](const PartialShape& shape) { return new_buffer(io::export_shape_proto(shape)); });
   });
 }
 
-void TF_OperationGetAttrTensor(TF_Operation* oper, const char* name, TF_Tensor** value, TF_Status* status) {
+void TF_OperationGetAttrTensor(TF_Operation* oper, const char* name, TF_Tensor** value,
+                               TF_Status* status) {
   *value = guarded(status, [&] { return tensor_for(attr_of(oper, name).as_tensor()); });
 }
 
-void TF_OperationGetAttrTensorList(TF_Operation* oper, const char* name, TF_Tensor** values, int room, TF_Status* status) {
+void TF_OperationGetAttrTensorList(TF_Operation* oper, const char* name, TF_Tensor** values,
+                                   int room, TF_Status* status) {
   guarded(status, [&] { copy_out(attr_of(oper, name).as_tensors(), values, room, tensor_for); });
 }
 
-void TF_OperationGetAttrValueProto(TF_Operation* oper, const char* name, TF_Buffer* value, TF_Status* status) {
+void TF_OperationGetAttrValueProto(TF_Operation* oper, const char* name, TF_Buffer* value,
+                                   TF_Status* status) {
   guarded(status, [&] { fill_buffer(*value, io::export_attr_value(attr_of(oper, name))); });
 }

@@ -78,7 +78,8 @@ class PartialRun {
       if (contains(unfed, tensor)) {
         throw invalid_argument("this step needs '{}', which is not fed yet", tensor);
       }
-      if (!contains(step.feeds, tensor) && !contains(nodes, tensor.node)) nodes.push_back(tensor.node);
+      if (!contains(step.feeds, tensor) && !contains(nodes, tensor.node))
+        nodes.push_back(tensor.node);
     };
     std::ranges::for_each(step.fetches, visit);
     bool has_dataflow_control = false;

@@ -139,7 +139,8 @@ TF_Tensor* TF_TensorMaybeMove(TF_Tensor* tensor) {
 
 void TF_SetShape(TF_Tensor* tensor, const int64_t* dims, int num_dims) {
   guarded(nullptr, [&] {
-    tensor->value = tensor->value.reshaped(Layout(tensor->dtype, Shape(items(dims, num_dims))).shape);
+    tensor->value =
+        tensor->value.reshaped(Layout(tensor->dtype, Shape(items(dims, num_dims))).shape);
   });
 }
 

@@ -57,7 +57,8 @@ Node& add_while(const Loop& loop, const TF_WhileParams& params) {
   const FunctionPtr body = loop.function(name + "_body", params.body_outputs, params.ninputs);
   const TensorType test = static_type(condition->body().results[0]);
   if (test.dtype != DType::kBool || test.shape.rank() > 0) {
-    throw invalid_argument("a loop's condition must be one bool, but is {}{}", test.dtype, test.shape);
+    throw invalid_argument("a loop's condition must be one bool, but is {}{}", test.dtype,
+                           test.shape);
   }
   if (body->result_dtypes() != body->parameter_dtypes()) {
     throw invalid_argument("the loop's variables are {}, but its body gives {}",
@@ -66,10 +67,11 @@ Node& add_while(const Loop& loop, const TF_WhileParams& params) {
   // A variable may change its shape.
   const std::vector<PartialShape> shapes(loop.initial.size(), PartialShape::unknown());
   const std::scoped_lock lock(loop.parent->mutex());
-  return loop.parent->add({.name = loop.parent->names().unique(name),
-                           .op = "While",
-                           .inputs = loop.initial,
-                           .attrs = {{"cond", condition}, {"body", body}, {"output_shapes", shapes}}});
+  return loop.parent->add(
+      {.name = loop.parent->names().unique(name),
+       .op = "While",
+       .inputs = loop.initial,
+       .attrs = {{"cond", condition}, {"body", body}, {"output_shapes", shapes}}});
 }
 
 }  // namespace

@@ -122,7 +122,8 @@ class Splicer {
     }
     for (const auto& [name, replacement] : options_.replacements) {
       const auto place = places_.find(name.first);
-      const bool exists = place != places_.end() && name.second < nodes[place->second]->num_outputs();
+      const bool exists =
+          place != places_.end() && name.second < nodes[place->second]->num_outputs();
       if (!exists && !used_.contains(name)) spliced.unknown_replacements.push_back(name);
     }
     return spliced;

@@ -19,11 +19,27 @@ fi
 
 cmake --install "$build" --prefix "$work/prefix" >/dev/null
 build_and_run -DCMAKE_PREFIX_PATH="$work/prefix"
+"$work/build/compat_consumer"
 
 PKG_CONFIG_PATH=$(dirname "$(find "$work/prefix" -name tensorbrook.pc)")
 export PKG_CONFIG_PATH
 read -ra flags <<<"$(pkg-config --cflags --libs tensorbrook)"
 "${CXX:-c++}" -std=c++20 "$consumer/main.cc" "${flags[@]}" -o "$work/by-pkg-config"
 LD_LIBRARY_PATH=$(pkg-config --variable=libdir tensorbrook) "$work/by-pkg-config"
+
+# A C program, by pkg-config.
+read -ra cflags <<<"$(pkg-config --cflags tensorbrook-compat)"
+read -ra libs <<<"$(pkg-config --libs tensorbrook-compat)"
+"${CC:-cc}" -std=c99 -Wall -Werror -c "$consumer/tensorflow_main.c" "${cflags[@]}" -o "$work/c.o"
+"${CC:-cc}" "$work/c.o" "${libs[@]}" -o "$work/c-by-pkg-config"
+LD_LIBRARY_PATH=$(pkg-config --variable=libdir tensorbrook-compat) "$work/c-by-pkg-config"
+
+# The same, linked against an empty library with the name and the symbol version of TensorFlow's.
+nm -u "$work/c.o" | sed -n 's/.* \(TFE\?_.*\)/void \1(void) {}/p' >"$work/empty.c"
+echo 'VERS_1.0 { global: *; };' >"$work/empty.map"
+"${CC:-cc}" -shared -fPIC "$work/empty.c" -o "$work/empty.so" \
+  -Wl,-soname,libtensorflow.so.2,--version-script="$work/empty.map"
+"${CC:-cc}" "$work/c.o" "$work/empty.so" -o "$work/c-prebuilt"
+LD_LIBRARY_PATH=$(pkg-config --variable=dropindir tensorbrook-compat) "$work/c-prebuilt"
 
 "$work/prefix/bin/brook" --version

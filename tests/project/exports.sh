@@ -4,7 +4,7 @@ set -euo pipefail
 source=$1 library=$2
 
 # The first name of each symbol: `Tensor` of `brook::Tensor::rank() const`.
-exported=$(nm -DC --defined-only "$library" | cut -d' ' -f3- |
+exported=$(nm -DC --defined-only "$library" | grep -v ' A ' | cut -d' ' -f3- |
   sed -E 's/^(typeinfo name|typeinfo|vtable) for //; s/^brook::([a-z_]+::)*//; s/[^A-Za-z0-9_].*//' |
   sort -u)
 declared=$(grep -rohE '[A-Za-z0-9_]+' "$source/include" "$source/compat/include" | sort -u)

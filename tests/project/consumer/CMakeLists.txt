@@ -13,3 +13,9 @@ endif()
 
 add_executable(consumer main.cc)
 target_link_libraries(consumer PRIVATE brook::brook)
+
+# A program written for TensorFlow's C++ API. A fetched copy builds that only if it is asked to.
+if(NOT BROOK_GIT_URL)
+  add_executable(compat_consumer tensorflow_main.cc)
+  target_link_libraries(compat_consumer PRIVATE brook::compat)
+endif()

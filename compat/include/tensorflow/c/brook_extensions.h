@@ -9,8 +9,12 @@
 extern "C" {
 #endif
 
-/* As TF_AddGradients, but where no gradient flows, `dy` has a null operation. The new nodes are under `scope`, which is made unique, and run after `control_inputs`. */
-TF_CAPI_EXPORT void TF_BrookAddGradients(TF_Graph* graph, const char* scope, const TF_Output* y, int ny, const TF_Output* x, int nx, const TF_Output* dx, TF_Operation* const* control_inputs, int num_control_inputs, TF_Status* status, TF_Output* dy);
+/* As TF_AddGradients, but where no gradient flows, `dy` has a null operation. The new nodes are
+ * under `scope`, which is made unique, and run after `control_inputs`. */
+TF_CAPI_EXPORT void TF_BrookAddGradients(TF_Graph* graph, const char* scope, const TF_Output* y,
+                                         int ny, const TF_Output* x, int nx, const TF_Output* dx,
+                                         TF_Operation* const* control_inputs,
+                                         int num_control_inputs, TF_Status* status, TF_Output* dy);
 
 #ifdef __cplusplus
 }

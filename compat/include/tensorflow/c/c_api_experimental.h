@@ -11,7 +11,9 @@ extern "C" {
 #endif
 
 /* A serialized ConfigProto, for the caller to delete. Its three settings have no effect here. */
-TF_CAPI_EXPORT TF_Buffer* TF_CreateConfig(unsigned char enable_xla, unsigned char gpu_memory_allow_growth, unsigned int num_cpu_devices);
+TF_CAPI_EXPORT TF_Buffer* TF_CreateConfig(unsigned char enable_xla,
+                                          unsigned char gpu_memory_allow_growth,
+                                          unsigned int num_cpu_devices);
 
 /* Gives TF_UNIMPLEMENTED. */
 TF_CAPI_EXPORT TF_Library* TF_LoadPluggableDeviceLibrary(const char* path, TF_Status* status);

@@ -46,7 +46,8 @@ TF_CAPI_EXPORT TF_Tensor* TF_TensorMaybeMove(TF_Tensor* tensor);
 /* Has no effect unless the number of elements stays the same. */
 TF_CAPI_EXPORT void TF_SetShape(TF_Tensor* tensor, const int64_t* dims, int num_dims);
 /* Makes `to` share the memory of `from`, under a dtype and shape of the same size in bytes. */
-TF_CAPI_EXPORT void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType dtype, TF_Tensor* to, const int64_t* dims, int num_dims, TF_Status* status);
+TF_CAPI_EXPORT void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType dtype, TF_Tensor* to,
+                                         const int64_t* dims, int num_dims, TF_Status* status);
 
 #ifdef __cplusplus
 }

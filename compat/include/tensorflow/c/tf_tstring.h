@@ -86,7 +86,8 @@ static inline void TF_TString_Reserve(TF_TString* string, size_t capacity) {
   const size_t size = TF_TString_GetSize(string);
   TF_TString owner;
   char* text = owner.u.smll.str;
-  if (TF_TString_GetType(string) <= TF_TSTR_LARGE && capacity <= TF_TString_GetCapacity(string)) return;
+  if (TF_TString_GetType(string) <= TF_TSTR_LARGE && capacity <= TF_TString_GetCapacity(string))
+    return;
   if (capacity < size) capacity = size;
   TF_TString_Init(&owner);
   if (capacity <= TF_TString_GetCapacity(&owner)) {
