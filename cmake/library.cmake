@@ -26,9 +26,6 @@ endforeach()
 
 function(brook_layer name folder level)
   brook_sources(sources ${PROJECT_SOURCE_DIR}/${folder})
-  if(NOT sources)
-    return()
-  endif()
   add_library(brook_${name} OBJECT ${sources})
   target_include_directories(brook_${name} PRIVATE ${BROOK_INCLUDES})
   target_link_libraries(brook_${name} PRIVATE ${ARGN})
@@ -50,13 +47,11 @@ brook_layer(frontend src/frontend 1)
 brook_layer(nn src/nn 1)
 brook_layer(data src/data 1)
 brook_layer(c_api compat/c 1)
-include(${CMAKE_CURRENT_LIST_DIR}/protos.cmake OPTIONAL)
+include(${CMAKE_CURRENT_LIST_DIR}/protos.cmake)
 
 # The instruction sets that vector code is not compiled for: each costs build time and adds little.
-if(TARGET brook_compute)
-  target_compile_definitions(brook_compute PRIVATE
-    "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
-endif()
+target_compile_definitions(brook_compute PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 add_library(brook SHARED ${BROOK_OBJECTS})
 add_library(brook::brook ALIAS brook)

@@ -7,6 +7,7 @@
 
 #include "core/allocator.h"
 #include "core/errors.h"
+#include "core/parallel.h"
 
 namespace brook {
 
@@ -113,7 +114,10 @@ void Value::release() noexcept {
 
 Value Value::zeros(DType dtype, const Shape& shape) {
   Value value(dtype, shape);
-  if (is_trivial(dtype)) zero_elements(dtype, value.data_, value.size_);
+  if (!is_trivial(dtype)) return value;
+  parallel_for(value.size_, dtype_size(dtype) / 32.0, [&](int64_t begin, int64_t end) {
+    zero_elements(dtype, value.mutable_at(begin), end - begin);
+  });
   return value;
 }
 

@@ -11,6 +11,7 @@
 #include "compute/nn/window_kernels.h"
 #include "compute/nn/winograd.h"
 #include "compute/reduce.h"
+#include "compute/region.h"
 
 namespace brook::compute {
 namespace {
@@ -177,6 +178,7 @@ ConvolutionPlan::ConvolutionPlan(const Convolution& convolution, ConvolutionPass
 
 void ConvolutionPlan::plan_contractions() {
   method_ = Method::kContractions;
+  padded_begin_ = Dims(result_shape_.rank(), 0);
   if (pass_ == ConvolutionPass::kInputGradient) {
     plan_input_gradient();
   } else {
@@ -214,7 +216,7 @@ void ConvolutionPlan::plan_over_input() {
     const int at = spatial_axis(c, i);
     loops.push_back({axis.output, stride_of(axis.output, axis.stride, x[at]), 0, y[at]});
     loops.push_back({axis.size, stride_of(axis.size, axis.dilation, x[at]), filter[i], 0});
-    padded_offset_ += std::max(int64_t{0}, axis.padding) * x[at];
+    padded_begin_[at] = std::max(int64_t{0}, axis.padding);
     piece.a += std::max(int64_t{0}, -axis.padding) * x[at];
     (is_output ? piece.b : piece.c) += live[i].first * filter[i];
   }
@@ -231,7 +233,6 @@ void ConvolutionPlan::plan_over_input() {
 void ConvolutionPlan::plan_input_gradient() {
   const Convolution& c = convolution_;
   std::vector<std::vector<Phase>> phases;
-  Dims before;
   padded_shape_ = c.output_shape();
   for (const WindowAxis& axis : c.window.axes) {
     int64_t lowest = 0;
@@ -247,18 +248,18 @@ void ConvolutionPlan::plan_input_gradient() {
       return;
     }
     leaves_gaps_ |= covered < axis.input;
-    padded_shape_[spatial_axis(c, before.size())] = highest - lowest + 1;
-    before.push_back(-lowest);
+    const int at = spatial_axis(c, static_cast<int>(phases.size()) - 1);
+    padded_shape_[at] = highest - lowest + 1;
+    padded_begin_[at] = -lowest;
   }
   padded_shape_.num_elements();  // Throws if the strides would overflow.
   const Dims dx = dense_strides(c.input_shape());
   const Dims filter = dense_strides(c.filter_shape());
   const Dims dy = dense_strides(padded_shape_);
-  for (int i = 0; i < before.size(); ++i) padded_offset_ += before[i] * dy[spatial_axis(c, i)];
 
-  Dims choice(before.size(), 0);
+  Dims choice(c.window.axes.size(), 0);
   do {
-    Piece piece{.a = padded_offset_};
+    Piece piece;
     ContractionAxes loops = plain_loops(c, dx, dy);
     for (ContractionAxis& loop : loops) std::swap(loop.a, loop.c);
     for (int i = 0; i < choice.size(); ++i) {
@@ -270,24 +271,13 @@ void ConvolutionPlan::plan_input_gradient() {
       };
       add_loop(phase.places, phase.place_step);
       add_loop(phase.taps, phase.tap_step);
-      piece.a += phase.start.dy * dy[at];
+      piece.a += (padded_begin_[at] + phase.start.dy) * dy[at];
       piece.b += phase.start.tap * filter[i];
       piece.c += phase.start.dx * dx[at];
     }
     piece.plan = ContractionPlan({.dtype = c.dtype, .axes = loops});
     pieces_.push_back(std::move(piece));
   } while (next_choice(phases, choice));
-}
-
-Value ConvolutionPlan::padded(const Value& a) const {
-  if (a.shape() == padded_shape_) return a;
-  Value result = Value::zeros(a.dtype(), padded_shape_);
-  const Dims from = dense_strides(a.shape());
-  const Dims to = dense_strides(padded_shape_);
-  CopyAxes axes;
-  for (int i = 0; i < a.rank(); ++i) axes.push_back({a.dim(i), from[i], to[i]});
-  copy_strided(a.dtype(), a.data(), result.mutable_at(padded_offset_), axes);
-  return result;
 }
 
 // Each input channel is repeated once for each of its outputs, so that the kernels see one to one.
@@ -356,7 +346,7 @@ Value ConvolutionPlan::run(const Value& a, const Value& b, const Epilogue& epilo
   if (method_ == Method::kZeros) return finished(Value::zeros(dtype, result_shape_), epilogue);
   if (method_ == Method::kDepthwise) return run_depthwise(a, b, epilogue);
   if (method_ == Method::kWinograd) return run_winograd(a, b, epilogue);
-  const Value source = padded(a);
+  const Value source = a.shape() == padded_shape_ ? a : embed(a, padded_begin_, padded_shape_, Value::zeros(dtype, {}));
   Value result = leaves_gaps_ ? Value::zeros(dtype, result_shape_) : Value(dtype, result_shape_);
   for (const Piece& piece : pieces_) {
     const std::byte* filter = piece.plan.packed_b_bytes() > 0 ? b.data() : b.at(piece.b);

@@ -68,7 +68,6 @@ class ConvolutionPlan {
   void plan_contractions();
   void plan_over_input();
   void plan_input_gradient();
-  Value padded(const Value& a) const;
   Value run_depthwise(const Value& a, const Value& b, const Epilogue& epilogue) const;
   Value run_winograd(const Value& a, const Value& b, const Epilogue& epilogue) const;
 
@@ -78,7 +77,7 @@ class ConvolutionPlan {
   Method method_ = Method::kContractions;
   Shape result_shape_;
   Shape padded_shape_;         // Of the first operand.
-  int64_t padded_offset_ = 0;  // Of its first element, once it is padded.
+  Dims padded_begin_;  // Where its first element is, once it is padded.
   bool leaves_gaps_ = false;   // Whether some of the result is written by no piece.
   std::vector<Piece> pieces_;
   std::shared_ptr<const WinogradPlan> winograd_;

@@ -246,17 +246,20 @@ Value fold_windows(Fold fold, const Window& window, const Value& x, const Value&
 
 // Windows overlap, so threads take whole images, or in a small batch some channels of one.
 Value spread_windows(Fold fold, const Window& window, const Value& dy, const Value& operand) {
-  Value dx = Value::zeros(dy.dtype(), window.input_shape());
   const RunKernel kernel = kernels_for(dy.dtype()).spread[static_cast<int>(fold)];
   const int64_t channels = window.channels;
   const int64_t pixels = window.output_pixels() / window.batch;
   const int64_t width = window.batch >= 8 ? channels : std::min<int64_t>(channels, 64);
   const int64_t bands = ceil_div(channels, width);
+  // A thread that has an image to itself clears it, and then finds it in its cache.
+  Value dx = bands == 1 ? Value(dy.dtype(), window.input_shape()) : Value::zeros(dy.dtype(), window.input_shape());
+  const int64_t image_size = dx.size() / window.batch;
   parallel_for(
       window.batch * bands, cycles_for(window, pixels, width), [&](int64_t begin, int64_t end) {
         for (int64_t task = begin; task < end; ++task) {
           const int64_t image = task / bands;
           const int64_t first = task % bands * width;
+          if (bands == 1) zero_elements(dx.dtype(), dx.mutable_at(image * image_size), image_size);
           const RunOperands operands{dy.data(), operand.data(), dx.mutable_data(),
                                      channels,  first,          std::min(channels, first + width)};
           for_each_run(window, image * pixels, (image + 1) * pixels,
