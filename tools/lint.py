@@ -81,7 +81,9 @@ def tidy() -> bool:
     outside_the_build = ["-xc++", "-std=c++20", *(f"-I{folder}" for folder in headers)]
     sources = [ROOT / name for name in files_ending(".cc", ".c")]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [pool.submit(tidy_file, path, flags.get(path, outside_the_build)) for path in sources]
+        jobs = [
+            pool.submit(tidy_file, path, flags.get(path, outside_the_build)) for path in sources
+        ]
     return all(job.result() for job in jobs)
 
 

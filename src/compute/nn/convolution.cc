@@ -346,7 +346,9 @@ Value ConvolutionPlan::run(const Value& a, const Value& b, const Epilogue& epilo
   if (method_ == Method::kZeros) return finished(Value::zeros(dtype, result_shape_), epilogue);
   if (method_ == Method::kDepthwise) return run_depthwise(a, b, epilogue);
   if (method_ == Method::kWinograd) return run_winograd(a, b, epilogue);
-  const Value source = a.shape() == padded_shape_ ? a : embed(a, padded_begin_, padded_shape_, Value::zeros(dtype, {}));
+  const Value source = a.shape() == padded_shape_
+                           ? a
+                           : embed(a, padded_begin_, padded_shape_, Value::zeros(dtype, {}));
   Value result = leaves_gaps_ ? Value::zeros(dtype, result_shape_) : Value(dtype, result_shape_);
   for (const Piece& piece : pieces_) {
     const std::byte* filter = piece.plan.packed_b_bytes() > 0 ? b.data() : b.at(piece.b);

@@ -76,9 +76,9 @@ class ConvolutionPlan {
   bool constant_filter_;
   Method method_ = Method::kContractions;
   Shape result_shape_;
-  Shape padded_shape_;         // Of the first operand.
-  Dims padded_begin_;  // Where its first element is, once it is padded.
-  bool leaves_gaps_ = false;   // Whether some of the result is written by no piece.
+  Shape padded_shape_;        // Of the first operand.
+  Dims padded_begin_;         // Where its first element is, once it is padded.
+  bool leaves_gaps_ = false;  // Whether some of the result is written by no piece.
   std::vector<Piece> pieces_;
   std::shared_ptr<const WinogradPlan> winograd_;
 };

@@ -252,7 +252,8 @@ Value spread_windows(Fold fold, const Window& window, const Value& dy, const Val
   const int64_t width = window.batch >= 8 ? channels : std::min<int64_t>(channels, 64);
   const int64_t bands = ceil_div(channels, width);
   // A thread that has an image to itself clears it, and then finds it in its cache.
-  Value dx = bands == 1 ? Value(dy.dtype(), window.input_shape()) : Value::zeros(dy.dtype(), window.input_shape());
+  Value dx = bands == 1 ? Value(dy.dtype(), window.input_shape())
+                        : Value::zeros(dy.dtype(), window.input_shape());
   const int64_t image_size = dx.size() / window.batch;
   parallel_for(
       window.batch * bands, cycles_for(window, pixels, width), [&](int64_t begin, int64_t end) {
