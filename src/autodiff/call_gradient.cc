@@ -77,6 +77,27 @@ const FunctionPullback* find_prepared(const GraphFunction& function, const Step&
   return nullptr;
 }
 
+// `whole` without the results that no gradient has reached. Zeros in their place would meet an
+// infinite slope as NaN, and give a gradient to what only those results depend on.
+const FunctionPullback& narrowed(const FunctionPullback& whole, const GraphFunction& function,
+                                 const Step& step) {
+  std::vector<DType> seeds = arrived_dtypes(step);
+  seeds.resize(whole.seeds.size());
+  if (seeds == whole.seeds) return whole;
+  std::string key = "narrowed ";
+  for (const DType seed : seeds) key += seed == DType::kInvalid ? '0' : '1';
+  const std::shared_ptr<void> narrow = function.derived(key, [&] {
+    std::vector<bool> needs(step.num_inputs());
+    for (const int source : whole.sources) needs[source] = true;
+    FunctionBody body = copy_body(function);
+    Request request = {.source = "gradients"};
+    FunctionPullback made = pull_back_function(request, function.name(), body, seeds, needs);
+    const bool has_its_residuals = std::ssize(body.results) == step.num_outputs();
+    return std::make_shared<FunctionPullback>(has_its_residuals ? made : whole);
+  });
+  return *static_cast<const FunctionPullback*>(narrow.get());
+}
+
 Gradients call_pullback(const FunctionPullback& pullback, const Step& step) {
   const FunctionPtr& backward = pullback.pullback.function;
   if (backward->body().results.empty()) return {};
@@ -99,7 +120,7 @@ FunctionPtr prepare_call(const FunctionPtr& function, std::span<const Tensor> ar
 Gradients call_gradients(Step& step) {
   const FunctionPtr function = step.attrs()["f"].as_function();
   if (const FunctionPullback* pullback = find_prepared(*function, step)) {
-    return call_pullback(*pullback, step);
+    return call_pullback(narrowed(*pullback, *function, step), step);
   }
   FunctionBody body = body_for(*function, step, 0);
   const FunctionPullback pullback = pull_back_function(step.request(), function->name(), body,

@@ -1,6 +1,7 @@
 #include "autodiff/function_pullback.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "autodiff/control_flow.h"
@@ -12,15 +13,24 @@
 namespace brook::autodiff {
 namespace {
 
-FunctionPullback::Place place_of(Output residual, FunctionBody& forward) {
-  const auto parameter = std::ranges::find(forward.parameters, residual.node);
-  if (parameter != forward.parameters.end()) {
-    return {true, static_cast<int>(parameter - forward.parameters.begin())};
+// Adds to the results of `forward` those of `residuals` that it neither takes nor gives.
+std::vector<FunctionPullback::Place> places_of(std::span<const Output> residuals,
+                                               FunctionBody& forward) {
+  std::unordered_map<Output, FunctionPullback::Place, OutputHash> known;
+  for (int i = 0; i < std::ssize(forward.parameters); ++i) {
+    known.insert({forward.parameters[i]->output(0), {true, i}});
   }
-  const auto index =
-      std::ranges::find(forward.results, residual, passed_on_by) - forward.results.begin();
-  if (index == std::ssize(forward.results)) forward.results.push_back(residual);
-  return {false, static_cast<int>(index)};
+  for (int i = 0; i < std::ssize(forward.results); ++i) {
+    known.insert({passed_on_by(forward.results[i]), {false, i}});
+  }
+  std::vector<FunctionPullback::Place> places;
+  for (const Output& residual : residuals) {
+    const auto [place, is_new] =
+        known.insert({residual, {false, static_cast<int>(forward.results.size())}});
+    if (is_new) forward.results.push_back(residual);
+    places.push_back(place->second);
+  }
+  return places;
 }
 
 }  // namespace
@@ -68,7 +78,7 @@ FunctionPullback pull_back_function(Request& request, const std::string& name,
     error.add_context(format("in function '{}'", name));
     throw;
   }
-  for (const Output& residual : residuals) made.residuals.push_back(place_of(residual, forward));
+  made.residuals = places_of(residuals, forward);
   return made;
 }
 

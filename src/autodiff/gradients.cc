@@ -113,7 +113,12 @@ std::vector<Gradient> gradients(const std::vector<Tensor>& targets, const Source
 
 struct GradientTape::State {
   explicit State(const TapeOptions& options)
-      : tape(options.watch_variables), is_persistent(options.persistent) {}
+      : tape(std::make_shared<autodiff::Tape>(options.watch_variables)),
+        is_persistent(options.persistent) {}
+  ~State() {
+    tape->stop();
+    tape->clear();
+  }
 
   // Before each gradient.
   void spend() {
@@ -122,10 +127,10 @@ struct GradientTape::State {
           "this tape has given its one gradient; make it with {.persistent = true} to get more");
     }
     is_spent = !is_persistent;
-    if (is_spent) tape.stop();
+    if (is_spent) tape->stop();
   }
 
-  autodiff::Tape tape;
+  std::shared_ptr<autodiff::Tape> tape;
   bool is_persistent;
   bool is_spent = false;
 };
@@ -136,17 +141,17 @@ GradientTape::GradientTape(const TapeOptions& options) : state_(std::make_unique
 
 GradientTape::~GradientTape() = default;
 
-void GradientTape::watch(const Sources::One& source) { state_->tape.watch(source.tensor()); }
+void GradientTape::watch(const Sources::One& source) { state_->tape->watch(source.tensor()); }
 
 const std::vector<Tensor>& GradientTape::watched_variables() const {
-  return state_->tape.variables();
+  return state_->tape->variables();
 }
 
-void GradientTape::pause() { state_->tape.stop(); }
-void GradientTape::resume() { state_->tape.start(); }
+void GradientTape::pause() { state_->tape->stop(); }
+void GradientTape::resume() { state_->tape->start(); }
 
 void GradientTape::reset() {
-  state_->tape.clear();
+  state_->tape->clear();
   if (std::exchange(state_->is_spent, false)) resume();
 }
 
@@ -171,7 +176,7 @@ std::vector<Gradient> GradientTape::gradients(const std::vector<Tensor>& targets
   state_->spend();
   const Afterwards afterwards =
       state_->is_persistent ? Afterwards::kKeepValues : Afterwards::kReleaseValues;
-  return finish(state_->tape.gradients(request, seeds, sources.tensors(), afterwards), sources,
+  return finish(state_->tape->gradients(request, seeds, sources.tensors(), afterwards), sources,
                 options);
 }
 
@@ -184,8 +189,8 @@ Tensor GradientTape::jacobian(const Tensor& target, const Sources::One& source) 
     Request request = request_in(scope);
     const Tensor unit = reshape(cast(equal(range(count), index), target.dtype()), shape);
     const Seed seed = {target, autodiff::seed_for(target, unit)};
-    const Gradient row = state_->tape.gradients(request, {&seed, 1}, {&source.tensor(), 1},
-                                                Afterwards::kKeepValues)[0];
+    const Gradient row = state_->tape->gradients(request, {&seed, 1}, {&source.tensor(), 1},
+                                                 Afterwards::kKeepValues)[0];
     if (request.was_source_read && index.is_symbolic()) {
       throw unimplemented(
           "a traced Jacobian cannot pass through TensorArrayV3 ops; take it eagerly");

@@ -9,18 +9,31 @@
 
 namespace brook::autodiff {
 
-Tape::~Tape() { stop(); }
+namespace {
+
+// One entry for each time that a tape is among this thread's recorders. A tape that is dropped in
+// an inner trace or on another thread cannot leave them, so it must live on.
+std::vector<std::shared_ptr<Tape>>& listed_tapes() {
+  thread_local std::vector<std::shared_ptr<Tape>> tapes;
+  return tapes;
+}
+
+}  // namespace
 
 void Tape::start() {
   is_recording_ = true;
   std::vector<Recorder*>& recorders = active_recorders();
-  if (std::ranges::find(recorders, this) == recorders.end()) recorders.push_back(this);
+  if (std::ranges::find(recorders, this) != recorders.end()) return;
+  listed_tapes().push_back(shared_from_this());
+  recorders.push_back(this);
 }
 
 // Inside an inner trace, the tape is among the recorders that were set aside, and stays there.
 void Tape::stop() {
   is_recording_ = false;
-  std::erase(active_recorders(), this);
+  if (std::erase(active_recorders(), this) == 0) return;
+  std::vector<std::shared_ptr<Tape>>& listed = listed_tapes();
+  listed.erase(std::ranges::find(listed, shared_from_this()));
 }
 
 void Tape::watch(const Tensor& tensor) {

@@ -11,12 +11,11 @@
 namespace brook::autodiff {
 
 // The ops that were applied to some tensors, eagerly or in one trace.
-class Tape final : public Watcher {
+class Tape final : public Watcher, public std::enable_shared_from_this<Tape> {
  public:
   explicit Tape(bool watches_variables) : watches_variables_(watches_variables) {}
-  ~Tape();
 
-  // Joins, or leaves, this thread's recorders.
+  // Joins, or leaves, this thread's recorders, which share its ownership meanwhile.
   void start();
   void stop();
 

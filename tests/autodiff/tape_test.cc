@@ -1,4 +1,5 @@
 #include <memory>
+#include <thread>
 
 #include "autodiff/helpers.h"
 
@@ -244,6 +245,43 @@ TEST(CheckGradients, FindsAWrongElement) {
   EXPECT_EQ(check.input, 1);
   EXPECT_EQ(check.element, 1);
   EXPECT_EQ(check.computed, 0);
+}
+
+TEST(GradientTape, NoticesAConstantOfAFunctionThatIsCalledInAnother) {
+  const Tensor c = tensor(2.);
+  const TracedFunction inner = trace([&](const Tensors&) { return Tensors{c * 5}; }, {});
+  const TracedFunction outer = trace([&](const Tensors&) { return inner({}); }, {});
+  GradientTape tape;
+  tape.watch(c);
+  expect_error(StatusCode::kFailedPrecondition, "became a constant", [&] { outer({}); });
+}
+
+TEST(GradientTape, LeavesOutTheUnusedResultsOfACall) {
+  const Variable a(tensor(0.));
+  const Variable b(tensor(1.));
+  const TracedFunction call =
+      trace([&](const Tensors&) { return Tensors{a * 3, log(a.read()), b * 2}; }, {});
+  GradientTape tape;
+  const std::vector<Gradient> slopes = tape.gradient(call({})[0], {a, b});
+  expect_close(slopes[0].dense(), tensor(3.));
+  EXPECT_TRUE(slopes[1].is_none());
+}
+
+TEST(GradientTape, MayBeDroppedInAnInnerTraceOrOnAnotherThread) {
+  const Tensor x = tensor(3.);
+  auto first = std::make_unique<GradientTape>();
+  auto second = std::make_unique<GradientTape>();
+  first->watch(x);
+  trace(
+      [&](const Tensors&) {
+        first.reset();
+        return Tensors{x * x};
+      },
+      {});
+  std::thread([&] { second.reset(); }).join();
+  GradientTape tape;
+  tape.watch(x);
+  expect_close(tape.gradient(x * x, x), tensor(6.));
 }
 
 }  // namespace
