@@ -33,6 +33,11 @@ Tensor loss_of_rows(std::string_view name, const Operand& labels, const Operand&
   const Tensor batch = subscript(shape, {{{}, -1}});
   const Tensor matrix = stack({reduce_prod(batch), shape[-1]});
   const Tensor given = labels.tensor(labels_have_classes ? x.dtype() : DType::kInt64);
+  if (!labels_have_classes &&
+      !x.static_shape().slice(0, -1).is_compatible_with(given.static_shape())) {
+    throw invalid_argument("logits of shape {} need one label for each row, but got shape {}",
+                           x.static_shape(), given.static_shape());
+  }
   const Tensor rows = labels_have_classes ? reshape(broadcast_to(given, shape), matrix)
                                           : reshape(broadcast_to(given, batch), {-1});
   return reshape(op(name, {reshape(logits, matrix), rows}), batch);

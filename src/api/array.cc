@@ -1,5 +1,6 @@
 #include "brook/array.h"
 
+#include "api/checks.h"
 #include "brook/math.h"
 #include "core/errors.h"
 #include "graph/apply.h"
@@ -166,7 +167,12 @@ Tensor boolean_mask(const Operand& x, const Operand& mask) {
     throw invalid_argument("the mask must have shape {}, one flag for each row, but has {}", rows,
                            mask.tensor().static_shape());
   }
-  return gather(x, squeeze(where(mask), {1}));
+  Tensor flags = mask.tensor();
+  if (rows.dim(0) == kUnknown || flags.dim(0) == kUnknown) {
+    flags = checked(flags, equal(shape_of(x)[0], size_of(flags)),
+                    "the mask must have one flag for each row");
+  }
+  return gather(x, squeeze(where(Operand(flags, mask.location())), {1}));
 }
 
 Tensor to_dense(const IndexedSlices& slices) { return Gradient(slices).dense(); }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/checks.h"
 #include "api/loop_variables.h"
 #include "brook/math.h"
 #include "core/errors.h"
@@ -99,9 +100,7 @@ Tensors checked_next_values(Tensors next, std::span<const TensorType> types) {
           "while_loop its shape_invariants",
           i, wanted, shape);
     }
-    if (wanted.relaxed_with(shape) != wanted && !is_handle(types[i].dtype)) {
-      next[i] = op("EnsureShape", {next[i]}, {{"shape", wanted}});
-    }
+    next[i] = with_shape(next[i], wanted);
   }
   return next;
 }

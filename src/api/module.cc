@@ -39,6 +39,18 @@ struct Walk {
   std::vector<Module::Member> found;
 };
 
+// Undefined if there is none. The name of a member may itself hold slashes.
+Variable variable_at(const Module& module, std::string_view path) {
+  if (const auto member = module.find(path); member && !member->module) return member->variable;
+  for (size_t end = path.find('/'); end != path.npos; end = path.find('/', end + 1)) {
+    const auto member = module.find(path.substr(0, end));
+    if (!member || !member->module) continue;
+    if (Variable found = variable_at(*member->module, path.substr(end + 1)); found.defined())
+      return found;
+  }
+  return {};
+}
+
 }  // namespace
 
 Module::Module() : node_(std::make_shared<Node>()) {}
@@ -93,10 +105,7 @@ std::optional<Module::Member> Module::find(std::string_view name) const {
 }
 
 Variable Module::variable(std::string_view path) const {
-  if (const auto member = find(path); member && !member->module) return member->variable;
-  for (const Member& member : named_variables()) {
-    if (member.name == path) return member.variable;
-  }
+  if (Variable found = variable_at(*this, path); found.defined()) return found;
   throw not_found("the module has no variable '{}'; a layer makes its own in its first call", path);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/checks.h"
 #include "api/loop_variables.h"
 #include "brook/array.h"
 #include "brook/control_flow.h"
@@ -29,6 +30,19 @@ int64_t count_rows(const Tensors& xs) {
                              x.dim(0));
     }
     count = std::max(count, x.dim(0));
+  }
+  return count;
+}
+
+Tensor count_rows_in_graph(const Tensors& xs) {
+  const int64_t known = count_rows(xs);
+  Tensor count = known != kUnknown ? Operand(known).tensor(DType::kInt32) : Tensor();
+  for (const Tensor& x : xs) {
+    if (x.dim(0) != kUnknown) continue;
+    const Tensor own = shape_of(x)[0];
+    count = count.defined()
+                ? checked(count, equal(own, count), "the tensors must have as many rows")
+                : own;
   }
   return count;
 }
@@ -67,9 +81,7 @@ Tensors sweep_now(RowStep step, const Tensors& xs, Tensors state, Direction dire
 // The variables are a counter, the state, and a list for each result. Only tracing the body tells
 // how many lists there are, so `while_loop` cannot build this.
 Tensors sweep_in_graph(RowStep step, const Tensors& xs, Tensors variables, Direction direction) {
-  const int64_t known_count = count_rows(xs);
-  const Tensor count =
-      known_count != kUnknown ? tensor(static_cast<int32_t>(known_count)) : shape_of(xs[0])[0];
+  const Tensor count = count_rows_in_graph(xs);
   std::vector<TensorArray> inputs;
   for (const Tensor& x : xs) inputs.push_back(TensorArray::of_rows(x));
   const std::vector<TensorType> state_types = types_of(variables);

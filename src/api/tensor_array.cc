@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "api/checks.h"
+#include "brook/math.h"
 #include "core/errors.h"
 #include "graph/apply.h"
 #include "graph/lists.h"
@@ -101,8 +103,14 @@ TensorArray TensorArray::write(const Operand& index, const Operand& value) const
 
 TensorArray TensorArray::scatter(const Operand& indices, const Operand& x) const {
   const Tensor rows = element(x);
+  Tensor places = indices.tensor(DType::kInt32);
+  if (!dynamic_size_ && places.dtype() == DType::kInt32) {  // The op itself would grow the list.
+    const Tensor limit = known_size_ != kUnknown ? Operand(known_size_).tensor() : size();
+    places = checked(places, places < limit,
+                     "cannot scatter past the end of a TensorArray without dynamic_size");
+  }
   return after_write(
-      op("TensorListScatterIntoExistingList", {Operand(flow_, x.location()), rows, indices}),
+      op("TensorListScatterIntoExistingList", {Operand(flow_, x.location()), rows, places}),
       rows.static_shape().with_rank_at_least(1).slice(1));
 }
 

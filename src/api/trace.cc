@@ -1,8 +1,10 @@
 #include "brook/trace.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
+#include "api/checks.h"
 #include "api/traced_function.h"
 #include "core/errors.h"
 #include "graph/functional_ops.h"
@@ -10,6 +12,32 @@
 
 namespace brook {
 namespace {
+
+// While it lives, gathers the tensors that are constants in the functions that this thread calls
+// in a trace: they are constants of the caller too.
+class FrozenInCallees {
+ public:
+  FrozenInCallees() : outer_(std::exchange(innermost_, this)) {}
+  ~FrozenInCallees() { innermost_ = outer_; }
+  FrozenInCallees(const FrozenInCallees&) = delete;
+  FrozenInCallees& operator=(const FrozenInCallees&) = delete;
+
+  static void note(const std::vector<TensorKey>& tensors) {
+    for (FrozenInCallees* log = innermost_; log != nullptr; log = log->outer_) {
+      log->tensors_.insert(tensors.begin(), tensors.end());
+    }
+  }
+
+  std::vector<TensorKey> joined_with(const std::vector<TensorKey>& own) {
+    tensors_.insert(own.begin(), own.end());
+    return {tensors_.begin(), tensors_.end()};
+  }
+
+ private:
+  static inline thread_local FrozenInCallees* innermost_ = nullptr;
+  FrozenInCallees* outer_;
+  std::unordered_set<TensorKey, TensorKey::Hash> tensors_;
+};
 
 void check_arguments(const TracedFunction::Impl& traced, const Tensors& arguments) {
   const std::string& name = traced.function->name();
@@ -41,7 +69,11 @@ Tensors TracedFunction::operator()(const Tensors& arguments) const {
         impl_->function->name());
   }
   for (const Tensor& handle : impl_->variables) notice_variable(handle);
+  if (is_tracing()) FrozenInCallees::note(impl_->frozen);
   Tensors inputs = arguments;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].is_symbolic()) inputs[i] = with_shape(inputs[i], impl_->parameters[i].shape);
+  }
   inputs.insert(inputs.end(), impl_->captures.begin(), impl_->captures.end());
   return apply_call(impl_->function, inputs);
 }
@@ -58,15 +90,16 @@ std::vector<TensorSpec> TracedFunction::results() const {
 
 TracedFunction trace(const TensorFunction& function, const std::vector<TensorSpec>& parameters,
                      const std::string& name) {
+  FrozenInCallees frozen;
   FunctionTrace inside;
   Tensors arguments;
   for (const TensorSpec& spec : parameters) {
     arguments.push_back(inside.add_parameter({spec.dtype, spec.shape}));
   }
   TracedBody traced = inside.finish(function(arguments));
-  return TracedFunction(std::make_shared<TracedFunction::Impl>(
-      TracedFunction::Impl{make_function(name, std::move(traced.body)), parameters,
-                           std::move(traced.captures), inside.variables(), inside.frozen()}));
+  return TracedFunction(std::make_shared<TracedFunction::Impl>(TracedFunction::Impl{
+      make_function(name, std::move(traced.body)), parameters, std::move(traced.captures),
+      inside.variables(), frozen.joined_with(inside.frozen())}));
 }
 
 bool is_tracing() { return Trace::current() != nullptr; }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/checks.h"
 #include "api/variable_log.h"
 #include "brook/name_scope.h"
 #include "core/errors.h"
@@ -90,8 +91,8 @@ void change(const Variable& variable, std::string_view resource_op, std::string_
   apply_op(ref_op, inputs);
 }
 
-void require_fit(const std::string& name, const PartialShape& shape, const Tensor& value) {
-  if (shape.is_compatible_with(value.static_shape())) return;
+Tensor fitted(const std::string& name, const PartialShape& shape, const Tensor& value) {
+  if (shape.is_compatible_with(value.static_shape())) return with_shape(value, shape);
   throw invalid_argument("variable '{}' has shape {}, but the value has shape {}", name, shape,
                          value.static_shape());
 }
@@ -103,10 +104,10 @@ Variable::Variable() = default;
 Variable::Variable(const Operand& initial, const VariableOptions& options) {
   Trace* const inner = Trace::current();
   const InitScope outside;
-  const Tensor value = lift(initial.tensor(), inner);
+  Tensor value = lift(initial.tensor(), inner);
   const PartialShape shape = options.shape.value_or(value.static_shape());
   const std::string name = unique_name(options.name);
-  require_fit(name, shape, value);
+  value = fitted(name, shape, value);
 
   Trace* const trace = Trace::current();
   VariableOptions own = options;
@@ -184,8 +185,8 @@ Tensor Variable::gather(const Operand& indices) const {
 }
 
 void Variable::assign(const Operand& value) const {
-  require_fit(name(), shape(), value.tensor(dtype()));
-  change(*this, "AssignVariableOp", "Assign", {}, value);
+  const Operand whole(fitted(name(), shape(), value.tensor(dtype())), value.location());
+  change(*this, "AssignVariableOp", "Assign", {}, whole);
 }
 
 void Variable::assign_add(const Operand& delta) const {

@@ -187,5 +187,27 @@ TEST(Session, TrainsAGraphsOwnVariables) {
   expect_error(kInvalid, "session's graph", [&] { session.run({tensor(1)}); });
 }
 
+TEST(Trace, SeededCallsOfOneFunctionDifferAndStartOverWithTheSeed) {
+  random::set_seed(1);
+  const TracedFunction noise =
+      trace([](const Tensors&) { return Tensors{random::uniform({4})}; }, {});
+  const TracedFunction twice =
+      trace([&](const Tensors&) { return Tensors{noise({})[0], noise({})[0]}; }, {});
+  const Tensors first = twice({});
+  EXPECT_NE(first[0].to_vector<float>(), first[1].to_vector<float>());
+  random::set_seed(1);
+  expect_close(twice({})[1], first[1]);
+  random::set_seed({});
+}
+
+TEST(Module, FindsASharedVariableByEachOfItsPaths) {
+  const Module root;
+  const Variable w = root.add("encoder", Module()).add("a/w", Variable(1));
+  root.add("decoder/top", Module()).add("w", w);
+  EXPECT_EQ(root.variable("encoder/a/w"), w);
+  EXPECT_EQ(root.variable("decoder/top/w"), w);
+  expect_error(StatusCode::kNotFound, "decoder/w", [&] { root.variable("decoder/w"); });
+}
+
 }  // namespace
 }  // namespace brook::testing

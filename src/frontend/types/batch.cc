@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/checks.h"
 #include "brook/array.h"
 #include "brook/math.h"
 #include "core/errors.h"
@@ -32,7 +33,7 @@ class DenseRule : public BatchRule {
   Tensors to_pieces(const Tree& row) const override { return {expand_dims(row.as_tensor(), 0)}; }
   int num_pieces(const TypeSpec&) const override { return 1; }
   Tree from_pieces(const TypeSpec& batch, const Tensors& joined) const override {
-    return types::with_shape(joined[0], batch.as_tensor().shape);
+    return with_shape(joined[0], batch.as_tensor().shape);
   }
 
  private:
@@ -70,11 +71,6 @@ void for_each_part(const From& from, FunctionRef<void(const BatchRule&, const Fr
 }  // namespace
 
 BatchRule::~BatchRule() = default;
-
-Tensor types::with_shape(const Tensor& x, const PartialShape& shape) {
-  if (x.static_shape().relaxed_with(shape) == shape) return x;
-  return op("EnsureShape", {x}, {{"shape", shape}});
-}
 
 int64_t types::known_rows(const TypeSpec& batch) {
   if (batch.num_tensors() == 0) throw invalid_argument("{} has no tensor to take rows from", batch);
@@ -123,11 +119,9 @@ Tensor count_rows(const Tree& batch) {
   for_each_part<Tree>(batch, [&](const BatchRule& rule, const Tree& part) {
     if (rule.known_rows(TypeSpec::of(part)) != kUnknown) return;
     const Tensor own = rule.count_rows(part);
-    if (count.defined()) {
-      types::require_all(equal(own, count), "the tensors of a batch must have as many rows");
-    } else {
-      count = own;
-    }
+    count = count.defined()
+                ? checked(count, equal(own, count), "the tensors of a batch must have as many rows")
+                : own;
   });
   return count;
 }

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "api/checks.h"
 #include "core/errors.h"
 #include "frontend/types/rows.h"
 #include "graph/apply.h"
@@ -11,7 +12,6 @@
 namespace brook {
 
 using types::as_int64;
-using types::require_all;
 
 RaggedTensor::RaggedTensor(Tensor flat_values, Tensors nested_row_splits)
     : flat_values_(std::move(flat_values)), nested_row_splits_(std::move(nested_row_splits)) {
@@ -31,11 +31,12 @@ RaggedTensor RaggedTensor::from_row_splits(const RaggedTensor& values, const Ope
   Tensors nested = values.nested_row_splits_;
   nested.insert(nested.begin(), as_int64(row_splits, 1, "row_splits"));
   RaggedTensor result(values.flat_values_, std::move(nested));
-  const Tensor& splits = result.row_splits();
-  require_all(equal(splits[0], 0), "row splits must start at 0");
-  require_all(result.row_lengths() >= 0,
-              "row splits must not decrease, nor a row's length be negative");
-  require_all(equal(splits[-1], values.nrows()), "the rows must hold as many values as there are");
+  Tensor& splits = result.nested_row_splits_[0];
+  splits = checked(splits, equal(splits[0], 0), "row splits must start at 0");
+  splits = checked(splits, result.row_lengths() >= 0,
+                   "row splits must not decrease, nor a row's length be negative");
+  splits = checked(splits, equal(splits[-1], values.nrows()),
+                   "the rows must hold as many values as there are");
   return result;
 }
 
@@ -50,20 +51,22 @@ RaggedTensor RaggedTensor::from_row_lengths(const Operand& values, const Operand
 
 RaggedTensor RaggedTensor::from_value_rowids(const Operand& values, const Operand& value_rowids,
                                              const Operand& nrows) {
-  const Tensor ids = as_int64(value_rowids, 1, "value_rowids");
+  Tensor ids = as_int64(value_rowids, 1, "value_rowids");
   const Tensor count = as_int64(nrows, 0, "nrows");
   const Tensor between_bounds = concat({tensor<int64_t>({0}), ids}, 0);
-  require_all((types::lengths_from_splits(between_bounds) >= 0) & (ids < count),
-              "value_rowids must ascend, from 0 or more to less than nrows");
+  ids = checked(ids, (types::lengths_from_splits(between_bounds) >= 0) & (ids < count),
+                "value_rowids must ascend, from 0 or more to less than nrows");
   return from_row_lengths(values, unsorted_segment_sum(ones_like(ids), ids, count));
 }
 
 RaggedTensor RaggedTensor::from_tensor(const Operand& padded, const Operand& lengths) {
-  const Tensor counts = as_int64(lengths, 1, "lengths");
+  Tensor counts = as_int64(lengths, 1, "lengths");
   padded.tensor().static_shape().with_rank_at_least(2);
   const Tensor sizes = shape_of(padded, DType::kInt64);
-  require_all(equal(types::first_size(counts), sizes[0]), "there must be a length for each row");
-  require_all((counts >= 0) & (counts <= sizes[1]), "each length must be within the padded rows");
+  counts = checked(counts, equal(types::first_size(counts), sizes[0]),
+                   "there must be a length for each row");
+  counts = checked(counts, (counts >= 0) & (counts <= sizes[1]),
+                   "each length must be within the padded rows");
   const Tensor is_kept = range(sizes[1]) < expand_dims(counts, 1);
   return RaggedTensor(gather_nd(padded, where(is_kept)), {types::splits_from_lengths(counts)});
 }

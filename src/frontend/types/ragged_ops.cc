@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/checks.h"
 #include "brook/ragged.h"
 #include "core/errors.h"
 #include "frontend/types/rows.h"
@@ -23,8 +24,8 @@ Operand aligned(const Operand& dense, const RaggedTensor& x) {
     throw invalid_argument("a tensor of shape {} does not broadcast with a ragged one of shape {}",
                            y.static_shape(), x.static_shape());
   }
-  types::require_all(equal(types::first_size(y), x.nrows()), "the operands must have as many rows");
   if (dense.is_literal()) y = dense.tensor(x.dtype());
+  y = checked(y, equal(types::first_size(y), x.nrows()), "the operands must have as many rows");
   for (const Tensor& splits : x.nested_row_splits()) {
     y = gather(squeeze(y, {1}), types::rowids_from_splits(splits));
   }
@@ -77,14 +78,15 @@ RaggedTensor binary_elementwise(const BinaryOp& op, const RaggedTensor& x, const
     throw invalid_argument("ragged tensors of shapes {} and {} do not broadcast", x.static_shape(),
                            y.static_shape());
   }
+  Tensor values = x.flat_values();
   for (int level = 0; level < x.ragged_rank(); ++level) {
     const Tensor& one = x.nested_row_splits()[level];
     const Tensor& other = y.nested_row_splits()[level];
     if (TensorKey(one) == TensorKey(other)) continue;
-    types::require_all(all_equal(one, other),
-                       "the rows of ragged operands must have equal lengths");
+    values = checked(values, all_equal(one, other),
+                     "the rows of ragged operands must have equal lengths");
   }
-  return RaggedTensor(op(x.flat_values(), y.flat_values()), x.nested_row_splits());
+  return RaggedTensor(op(values, y.flat_values()), x.nested_row_splits());
 }
 
 RaggedTensor binary_elementwise(const BinaryOp& op, const RaggedTensor& x, const Operand& y) {
@@ -115,9 +117,9 @@ RaggedTensor concat(const std::vector<RaggedTensor>& parts, int axis) {
   if (parts.empty()) throw invalid_argument("there must be at least one ragged tensor to join");
   if (axis == 0) return append_rows(parts);
   if (axis != 1) throw unimplemented("ragged tensors are joined along axis 0 or 1, not {}", axis);
-  const Tensor rows = parts[0].nrows();
+  Tensor rows = parts[0].nrows();
   for (const RaggedTensor& part : parts) {
-    types::require_all(equal(part.nrows(), rows), "the parts must have as many rows");
+    rows = checked(rows, equal(part.nrows(), rows), "the parts must have as many rows");
   }
   // Interleaves the rows of the parts, then keeps the splits between each group of them.
   const int64_t count = std::ssize(parts);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/checks.h"
 #include "brook/batch.h"
 #include "brook/ragged.h"
 #include "core/errors.h"
@@ -104,8 +105,7 @@ class RaggedType : public detail::StructType, BatchRule {
     const std::vector<TensorSpec> specs = batch["nested_row_splits"].tensor_specs();
     Tensors nested;
     for (size_t i = 0; i < specs.size(); ++i) {
-      nested.push_back(
-          types::with_shape(types::splits_from_lengths(joined[i + 1]), specs[i].shape));
+      nested.push_back(with_shape(types::splits_from_lengths(joined[i + 1]), specs[i].shape));
     }
     return to_tree(RaggedTensor(joined[0], std::move(nested)));
   }

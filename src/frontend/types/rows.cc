@@ -7,16 +7,6 @@
 
 namespace brook::types {
 
-void require_all(const Tensor& condition, const std::string& message) {
-  const Tensor holds = reduce_all(condition);
-  const Value known = static_value(holds);
-  if (!known.defined()) {
-    op("Assert", {holds, tensor(message)});
-  } else if (!*known.data<bool>()) {
-    throw invalid_argument("{}", message);
-  }
-}
-
 Tensor as_int64(const Operand& x, int rank, std::string_view name) {
   const Tensor given = x.tensor(DType::kInt64);
   if (!is_integer(given.dtype()) || (given.rank() != kUnknown && given.rank() != rank)) {

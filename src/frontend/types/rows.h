@@ -1,15 +1,13 @@
 #pragma once
 
-// What ragged and sparse tensors share: partitions of values into rows, and checks of them.
+// What ragged and sparse tensors share: partitions of values into rows.
 
-#include <string>
+#include <string_view>
 
 #include "brook/tensor.h"
 
 namespace brook::types {
 
-// Throws kInvalidArgument unless all of `condition` holds: now if that is known, or when it runs.
-void require_all(const Tensor& condition, const std::string& message);
 // Throws unless `x` is an integer tensor that may have `rank`.
 Tensor as_int64(const Operand& x, int rank, std::string_view name);
 // What fills the gaps by default: zero, false or "".

@@ -2,6 +2,7 @@
 
 #include "brook/sparse.h"
 
+#include "api/checks.h"
 #include "core/dtypes.h"
 #include "core/errors.h"
 #include "frontend/types/rows.h"
@@ -91,10 +92,10 @@ SparseTensor reshape(const SparseTensor& x, const Operand& shape) {
 }
 
 SparseTensor transpose(const SparseTensor& x, const Operand& permutation) {
-  const Tensor axes = types::as_int64(permutation, 1, "a permutation");
+  Tensor axes = types::as_int64(permutation, 1, "a permutation");
   op("InvertPermutation", {axes});  // Which checks it.
-  types::require_all(equal(size_of(axes), size_of(x.dense_shape())),
-                     "the permutation must list each axis");
+  axes = checked(axes, equal(size_of(axes), size_of(x.dense_shape())),
+                 "the permutation must list each axis");
   return SparseTensor(gather(x.indices(), axes, {.axis = 1}), x.values(),
                       gather(x.dense_shape(), axes))
       .reordered();

@@ -1,5 +1,6 @@
 // SparseTensor as an extension type: its spec and its batches.
 
+#include "api/checks.h"
 #include "brook/batch.h"
 #include "brook/sparse.h"
 #include "core/errors.h"
@@ -31,8 +32,8 @@ class SparseType : public detail::StructType, BatchRule {
   }
   Tree row_at(const Tree& batch, const Tensor& index) const override {
     const auto x = from_tree<SparseTensor>(batch);
-    const Tensor row = types::as_int64(index, 0, "the index of a row");
-    types::require_all((row >= 0) & (row < x.dense_shape()[0]), "the row is out of range");
+    Tensor row = types::as_int64(index, 0, "the index of a row");
+    row = checked(row, (row >= 0) & (row < x.dense_shape()[0]), "the row is out of range");
     const Subscript rest(1, std::nullopt);
     const Tensor is_in_row = equal(subscript(x.indices(), {Subscript::all(), 0}), row);
     return unbatched(TypeSpec::of(batch))
