@@ -2,6 +2,8 @@
 
 #include "ops/random/streams.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <random>
@@ -32,9 +34,9 @@ class SharedStream : public Object {
   std::atomic<uint64_t> used_ = 0;
 };
 
-// The streams of eager ops, in a table of their own so that they can be dropped together.
-struct EagerStreams : Object {
-  static constexpr const char* kKey = "random/eager";
+// The seeded streams, in a table of their own so that they can be dropped together.
+struct SeededStreams : Object {
+  static constexpr const char* kKey = "random/seeded";
   std::string_view kind() const override { return "random streams"; }
   Resources streams;
 };
@@ -49,19 +51,19 @@ Philox node_stream(KernelContext& c, const StreamRequest& request) {
   const int64_t seed2 = c.attrs()["seed2"].as_int();
   if (seed == 0 && seed2 == 0) {
     static SharedStream unseeded(system_entropy(), system_entropy());
-    return unseeded.take(request.blocks);
+    Philox stream = unseeded.take(request.blocks);
+    stream.key ^= static_cast<uint64_t>(getpid());  // Or a forked process would draw the same.
+    return stream;
   }
-  Resources* table = &c.run().resources();
-  Handle eager;
-  if (c.node_name().empty()) {
-    eager =
-        table->find_or_create(EagerStreams::kKey, [] { return std::make_shared<EagerStreams>(); });
-    table = &static_cast<EagerStreams&>(*eager).streams;
-  }
-  const std::string key = format("random/{}/{}/{}/{}/{}", request.distribution, c.output_dtype(0),
-                                 seed, seed2, c.node_name());
-  const Handle stream =
-      table->find_or_create(key, [&] { return std::make_shared<SharedStream>(seed, seed2); });
+  const Handle table = c.run().resources().find_or_create(
+      SeededStreams::kKey, [] { return std::make_shared<SeededStreams>(); });
+  // A seed beyond TensorFlow's range was picked for one traced op. The copies that inlining makes
+  // of that op share its stream, or each would draw the same numbers.
+  const std::string_view node = seed2 > INT32_MAX ? std::string_view() : c.node_name();
+  const std::string key =
+      format("{}/{}/{}/{}/{}", request.distribution, c.output_dtype(0), seed, seed2, node);
+  const Handle stream = static_cast<SeededStreams&>(*table).streams.find_or_create(
+      key, [&] { return std::make_shared<SharedStream>(seed, seed2); });
   return static_cast<SharedStream&>(*stream).take(request.blocks);
 }
 
@@ -181,11 +183,11 @@ void register_stream_ops(OpRegistry& registry) {
       .shape(unknown_shape)
       .kernel(skip_kernel)
       .not_differentiable();
-  // Sends the streams of eager ops back to their start, as setting the global seed does.
+  // Sends the seeded streams back to their start, as setting the global seed does.
   registry.add("_RestartRandomStreams")
       .stateful()
       .shape(unknown_shape)
-      .kernel([](KernelContext& c) { c.run().resources().erase(EagerStreams::kKey); })
+      .kernel([](KernelContext& c) { c.run().resources().erase(SeededStreams::kKey); })
       .not_differentiable();
 }
 
