@@ -4,6 +4,7 @@
 #include "brook/array.h"
 #include "brook/einsum.h"
 #include "brook/name_scope.h"
+#include "core/errors.h"
 #include "nn/layer.h"
 
 // Labels: b is the batch, q a query, k a key, h a head, d a head's feature, i and o other features.
@@ -15,6 +16,7 @@ namespace {
 Tensor visible_keys(const Tensor& query, const Tensor& key, const AttentionCall& call) {
   Tensor visible;
   if (call.mask.defined()) {
+    if (call.mask.rank() == kUnknown) throw invalid_argument("the rank of the mask must be known");
     visible = cast(call.mask, DType::kBool);
     if (visible.rank() == 3) visible = expand_dims(visible, 1);
   }

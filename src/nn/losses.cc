@@ -51,6 +51,10 @@ Tensor smoothed(const Tensor& labels, double smoothing, const Operand& classes) 
 }  // namespace
 
 Tensor reduce_loss(const Tensor& losses, const LossOptions& options) {
+  // 16 bits hold neither the sum nor the count of a large batch.
+  if (losses.dtype() == DType::kFloat16 || losses.dtype() == DType::kBFloat16) {
+    return cast(reduce_loss(cast(losses, DType::kFloat32), options), losses.dtype());
+  }
   Tensor weights;
   if (options.weights.defined()) {
     weights = cast(options.weights, losses.dtype());

@@ -62,6 +62,14 @@ class Parameters {
   std::vector<int64_t> others_;
 };
 
+// Zeros for an empty batch, whose NaNs would reach `gamma` through its gradient.
+Moments batch_moments(const Tensor& x, const Axes& axes) {
+  Moments own = moments(x, axes);
+  if (x.size() > 0) return own;
+  const Tensor has_elements = size_of(x, DType::kInt64) > 0;
+  return {where(has_elements, own.mean, 0), where(has_elements, own.variance, 0)};
+}
+
 Tensor normalize(const Tensor& x, const Moments& moments, double epsilon,
                  const std::pair<Tensor, Tensor>& affine) {
   const auto& [gamma, beta] = affine;
@@ -95,7 +103,8 @@ Tensor BatchNorm::operator()(const Tensor& x, bool training) const {
   const Variable variance = parameters.make("moving_variance", initializers::ones(), frozen);
 
   const Tensor input = cast(x, wide(x.dtype()));
-  const Moments used = training ? moments(input, parameters.other_axes()) : Moments{mean, variance};
+  const Moments used =
+      training ? batch_moments(input, parameters.other_axes()) : Moments{mean, variance};
   const Moments spread = {parameters.spread(used.mean), parameters.spread(used.variance)};
   Tensor y = cast(normalize(input, spread, options_.epsilon, affine), x.dtype());
   if (!training) return y;
@@ -104,7 +113,7 @@ Tensor BatchNorm::operator()(const Tensor& x, bool training) const {
     const Tensor count =
         cast(size_of(x, DType::kInt64), input.dtype()) / std::max<int64_t>(1, x.dim(options_.axis));
     const auto follow = [&](const Variable& average, const Tensor& latest) {
-      // An empty batch has NaNs for moments.
+      // An empty batch has no moments.
       average.assign_sub(where(count > 0, (average - latest) * (1 - options_.momentum), 0));
     };
     // Keras 2 keeps the unbiased estimate for images and volumes, and the biased one otherwise.

@@ -3,6 +3,7 @@
 #include "brook/extension_type.h"
 #include "brook/function.h"
 #include "brook/gradients.h"
+#include "brook/losses.h"
 #include "brook/v1.h"
 #include "nn/waves.h"
 
@@ -202,6 +203,18 @@ TEST(Initializers, HaveTheirVarianceAndRepeatOnlyWithASeed) {
   EXPECT_NE(digest({unseeded({3, 7}, DType::kFloat32)}), digest({q}));
   expect_close(constraints::max_norm(5)(tensor({6.F, 1.F, 8.F, 2.F}, {2, 2})),
                tensor({3.F, 1.F, 4.F, 2.F}, {2, 2}));
+}
+
+TEST(BatchNorm, AnEmptyBatchGivesGammaNoGradient) {
+  const nn::BatchNorm layer;
+  GradientTape tape;
+  const Tensor y = layer(zeros({0, 2}), true);
+  expect_close(tape.gradient(y, layer.variable("gamma")), zeros({2}));
+}
+
+TEST(Losses, AverageMoreExamplesThanFloat16CanCount) {
+  const Tensor predictions = ones({70000, 1}, DType::kFloat16);
+  expect_close(nn::mean_squared_error(predictions * 0.5, predictions), tensor(Float16(0.25F)));
 }
 
 }  // namespace
