@@ -14,6 +14,7 @@ add_custom_target(brook_tests)
 file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cc)
 list(TRANSFORM test_files REPLACE "/[^/]*$" "" OUTPUT_VARIABLE test_folders)
 list(REMOVE_DUPLICATES test_folders)
+list(REMOVE_ITEM test_folders compat/cc)  # See below.
 if(NOT TARGET brook_cli)
   list(REMOVE_ITEM test_folders cli)
 endif()
@@ -36,6 +37,17 @@ if(TARGET test_cli)
   add_dependencies(test_cli brook_cli)
   set_property(SOURCE cli/command_test.cc PROPERTY COMPILE_DEFINITIONS
                BROOK_COMMAND="$<TARGET_FILE:brook_cli>")
+endif()
+
+# Built as its users build, in C++17. It gets the engine from libbrook.so, so it links no other.
+if(TARGET brook_compat)
+  brook_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/compat/cc)
+  add_executable(test_compat_cc EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(test_compat_cc PRIVATE brook::compat GTest::gtest GTest::gtest_main)
+  set_target_properties(test_compat_cc PROPERTIES CXX_STANDARD 17)
+  brook_optimize(test_compat_cc 0)
+  add_dependencies(brook_tests test_compat_cc)
+  add_test(NAME test_compat_cc COMMAND test_compat_cc --gtest_brief=1)
 endif()
 
 include(project/project.cmake)

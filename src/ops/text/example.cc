@@ -246,6 +246,10 @@ void parse_shape(ShapeContext& c) {
   for (int i = counts.first_ragged(); i < c.num_outputs(); ++i) c.set_output(i, {kUnknown});
 }
 
+// Each op lists these in its own place among its attrs, which is their place in its C++ class.
+constexpr const char* kSparseTypes = "sparse_types: list({float, int64, string}) >= 0";
+constexpr const char* kDenseShapes = "dense_shapes: list(shape) >= 0";
+
 // Comes after the other inputs.
 OpBuilder with_features(OpBuilder op, std::string_view sparse_count) {
   return op.input("dense_defaults: Tdense")
@@ -254,9 +258,7 @@ OpBuilder with_features(OpBuilder op, std::string_view sparse_count) {
       .output(format("sparse_shapes: {} * int64", sparse_count))
       .output("dense_values: Tdense")
       .attr(format("{}: int >= 0", sparse_count))
-      .attr("sparse_types: list({float, int64, string}) >= 0")
       .attr("Tdense: list({float, int64, string}) >= 0")
-      .attr("dense_shapes: list(shape) >= 0")
       .not_differentiable();
 }
 
@@ -270,6 +272,8 @@ void register_example_ops(OpRegistry& registry) {
                     .input("dense_keys: Ndense * string"),
                 "Nsparse")
       .attr("Ndense: int >= 0")
+      .attr(kSparseTypes)
+      .attr(kDenseShapes)
       .shape(parse_shape<1>)
       .kernel(parse_kernel);
   with_features(registry.add("ParseExampleV2")
@@ -281,13 +285,17 @@ void register_example_ops(OpRegistry& registry) {
                 "num_sparse")
       .output("ragged_values: ragged_value_types")
       .output("ragged_row_splits: ragged_split_types")
+      .attr(kSparseTypes)
       .attr("ragged_value_types: list({float, int64, string}) >= 0")
       .attr("ragged_split_types: list({int32, int64}) >= 0")
+      .attr(kDenseShapes)
       .shape(parse_shape<kUnknown>)
       .kernel(parse_v2_kernel);
   with_features(registry.add("ParseSingleExample").input("serialized: string"), "num_sparse")
       .attr("sparse_keys: list(string) >= 0")
       .attr("dense_keys: list(string) >= 0")
+      .attr(kSparseTypes)
+      .attr(kDenseShapes)
       .shape(parse_shape<0>)
       .kernel(parse_single_kernel);
 }

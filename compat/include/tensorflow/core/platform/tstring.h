@@ -45,7 +45,7 @@ class tstring {
   ~tstring() { TF_TString_Dealloc(&cell_); }
 
   tstring& operator=(const tstring& other) { return assign(other.data(), other.size()); }
-  template <class T, class = IfText<tstring, T>>
+  template <class T, class = std::enable_if_t<std::is_convertible_v<T, Text>>>
   tstring& operator=(const T& text) {
     return assign(Text(text).data(), Text(text).size());
   }
