@@ -148,7 +148,9 @@ CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, con
       if (side != &Axis::b) streams *= n.rows / runs.near[kRows];
       if (side != &Axis::a) streams *= n.columns / runs.near[kColumns];
     }
-    const double lost = 1 - std::sqrt(kStreams / std::max(streams, kStreams));
+    // Out-of-order execution hides most of the third cache's latency even so.
+    const double lost = (total_bytes_ <= kThirdCacheBytes ? 0.2 : 1) *
+                        (1 - std::sqrt(kStreams / std::max(streams, kStreams)));
     starts =
         std::max(starts, lost * lines * std::min(0.6, kLineBytes / (runs.near[kSums] * bytes)));
   }
