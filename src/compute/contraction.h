@@ -43,7 +43,7 @@ struct Epilogue {
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;  // If 0, `c` is not read.
   // Added, unless null. Both have the contraction's dtype. The residual is laid out as `c` is, and
-  // may be `c` itself.
+  // may be `c` itself. A bias needs a stride along some axis, if only along one of extent 1.
   const void* residual = nullptr;
   const void* bias = nullptr;
   // Bounds for real floating-point results, which NaN passes through: relu6 is 0 and 6.
