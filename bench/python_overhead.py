@@ -19,7 +19,11 @@ def measure(package: str) -> dict[str, float]:
     seconds = {"import": time.perf_counter() - start}
     x, w = tf.ones([4, 4]), tf.Variable(tf.ones([4, 4]))
     layer = tf.function(lambda x: tf.tanh(tf.matmul(x, w) + 1.0))
-    calls = {"tf.add(x, x)": lambda: tf.add(x, x), "x * 2.0": lambda: x * 2.0, "traced call": lambda: layer(x)}
+    calls = {
+        "tf.add(x, x)": lambda: tf.add(x, x),
+        "x * 2.0": lambda: x * 2.0,
+        "traced call": lambda: layer(x),
+    }
     for name, call in calls.items():
         call()
         seconds[name] = min(timeit.repeat(call, number=500, repeat=7)) / 500
@@ -28,7 +32,10 @@ def measure(package: str) -> dict[str, float]:
 
 def best_of(python: str, package: str, rounds: int = 2) -> dict[str, float]:
     command = [python, __file__, "--measure", package]
-    runs = [json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL)) for _ in range(rounds)]
+    runs = [
+        json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+        for _ in range(rounds)
+    ]
     return {name: min(run[name] for run in runs) for name in runs[0]}
 
 

@@ -56,7 +56,7 @@ constexpr Composite kComposites[] = {
 
     COMPOSITE("sparse.make", SparseTensor(a[0], a[1], a[2])),
     COMPOSITE("sparse.from_dense", SparseTensor::from_dense(a[0])),
-    COMPOSITE("sparse.to_dense", to_dense(a.sparse(0), a[1])),
+    
     COMPOSITE("sparse.reorder", a.sparse(0).reordered()),
     COMPOSITE("sparse.reshape", reshape(a.sparse(0), a[1])),
     COMPOSITE("sparse.transpose", transpose(a.sparse(0), a[1])),
@@ -68,7 +68,7 @@ constexpr Composite kComposites[] = {
     COMPOSITE("sparse.divide", a.sparse(0) / a[1]),
 
     COMPOSITE("array.make", TensorArray(a.all[0].as_dtype(), a[1], {a.all[2].as_bool(), a.all[3].as_shape()})),
-    COMPOSITE("array.with_flow", a.array(0)),
+    
     COMPOSITE("array.size", a.array(0).size()),
     COMPOSITE("array.read", a.array(0).read(a[1])),
     COMPOSITE("array.gather", a.array(0).gather(a[1])),

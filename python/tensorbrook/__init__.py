@@ -9,6 +9,7 @@ import threading as _threading
 
 from tensorbrook import (
     _core,
+    _legacy_tensor_array,
     _missing,
     _ragged_ops,
     _slicing,

@@ -149,8 +149,7 @@ def unstack(
         raise ValueError(f"axis {axis} is out of range for the shape {value.shape}")
     if (num := value.shape[axis] if num is None else num) is None:
         raise ValueError(f"Cannot infer `num` from the shape {value.shape}")
-    parts: list[Tensor] = _core.op("Unpack", value, num=num, axis=axis)
-    return parts
+    return list(_core.op("Unpack", value, num=num, axis=axis))
 
 
 @api("split")
@@ -163,12 +162,9 @@ def split(
 ) -> list[Tensor]:
     """Cuts `value` into that many equal parts, or into parts of those sizes."""
     sizes = _core.convert(num_or_size_splits)
-    parts: list[Tensor]
     if sizes.ndim == 0:
-        parts = _core.op("Split", axis, value, num_split=int(num_or_size_splits))
-    else:
-        parts = _core.op("SplitV", value, sizes, axis, num_split=num or sizes.shape[0])
-    return parts
+        return list(_core.op("Split", axis, value, num_split=int(num_or_size_splits)))
+    return list(_core.op("SplitV", value, sizes, axis, num_split=num or sizes.shape[0]))
 
 
 @api("Slice")
@@ -257,7 +253,7 @@ tensor_scatter_nd_min = _scatter("TensorScatterMin", "lowered to `updates`")
 
 @api("SelectV2")
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
-    """`x` where `condition` holds and `y` elsewhere; without them, the true elements' coordinates."""
+    """`x` where `condition` holds and `y` elsewhere; without them, the true ones' places."""
     if (x is None) != (y is None):
         raise ValueError("x and y must both be given, or both be None")
     return op("Where", condition) if x is None else op("SelectV2", condition, x, y)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class CompositeTensor:
-    """A value whose tensors pass through functions, loops and datasets, and that ops dispatch on."""
+    """A value whose tensors pass through functions, loops and datasets. Ops dispatch on it."""
 
     __slots__ = ()
 

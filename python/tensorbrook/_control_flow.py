@@ -62,7 +62,7 @@ def cond(
     false_fn: Branch | None = None,
     name: str | None = None,
 ) -> Any:
-    """Runs only the branch that `pred` picks. In a graph, their results may differ only in shapes."""
+    """Runs only the branch that `pred` picks. In a graph, results may differ only in shapes."""
     _require_callables(true_fn=true_fn, false_fn=false_fn)
     assert true_fn is not None and false_fn is not None
     if not _core.is_tracing():
@@ -104,8 +104,8 @@ def switch_case(
 
     `branch_fns` is a list of callables, or a dict or a list of pairs with the keys 0, 1, ...
     """
-    items = list(branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns)
-    by_index = dict(enumerate(items) if all(map(callable, items)) else items)
+    items: list[Any] = list(branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns)
+    by_index: dict[int, Any] = dict(enumerate(items) if all(map(callable, items)) else items)
     if not items or sorted(by_index) != list(range(len(items))):
         raise ValueError(f"the branch indices must be 0, 1, ..., but are {sorted(by_index)}")
     branches = [by_index[i] for i in range(len(items))] + ([] if default is None else [default])
@@ -145,8 +145,8 @@ def while_loop(
 ) -> Any:
     """`while cond(*loop_vars): loop_vars = body(*loop_vars)`; returns the last `loop_vars`.
 
-    In a graph, the variables must keep their structure, dtypes and static shapes; a shape may change
-    within its entry of `shape_invariants`, which is a `TensorShape` or a `TypeSpec`.
+    In a graph, the variables must keep their structure, dtypes and static shapes; a shape may
+    change within its entry of `shape_invariants`, which is a `TensorShape` or a `TypeSpec`.
     """
     _require_callables(cond=cond, body=body)
     if not isinstance(loop_vars, (list, tuple)) or not loop_vars:

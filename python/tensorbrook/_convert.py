@@ -133,7 +133,7 @@ def convert_to_tensor(
 def constant(
     value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const"
 ) -> Tensor:
-    """A tensor with a copy of `value`. With a `shape`, that is reshaped, or repeated if a scalar."""
+    """A tensor with a copy of `value`, which is reshaped to `shape`, or repeated if a scalar."""
     if isinstance(value, SymbolicTensor):
         raise TypeError(f"tf.constant needs a value, but {value} is symbolic; use tf.identity")
     if dtype is not None and isinstance(value, np.ndarray) and value.dtype.kind in "fc":
@@ -155,8 +155,10 @@ def constant(
 
 
 def is_tensor(x: Any) -> bool:
-    """Whether `x` is a tensor, a variable or a composite value."""
-    return isinstance(x, (Tensor, CompositeTensor)) or hasattr(x, "__tf_tensor__")
+    """Whether `x` is a tensor, a variable, or a composite value that has a dtype as they do."""
+    if isinstance(x, CompositeTensor):
+        return hasattr(x, "dtype")
+    return isinstance(x, Tensor) or hasattr(x, "__tf_tensor__")
 
 
 def get_static_value(tensor: Any, partial: bool = False) -> Any:

@@ -115,7 +115,7 @@ def one_hot(
     dtype: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """Adds an axis of size `depth`, by default the last, that is 1 at each index and 0 elsewhere."""
+    """Adds an axis of size `depth`, by default last, that is 1 at each index and 0 elsewhere."""
     given = [x for x in (on_value, off_value) if x is not None]
     dtype = dtype or (matching(*given)[0].dtype if given else dtypes.float32)
     on = ones([], dtype) if on_value is None else _core.convert(on_value, dtype)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import inspect
 import sys
 import types
@@ -19,6 +20,8 @@ from tensorbrook._type_spec import TypeSpec
 _NO_DEFAULT = inspect.Parameter.empty
 # In an object's __dict__ while its __init__ runs.
 _IS_OPEN = "_tf_is_open"
+# For each name of a type, where its class is defined.
+_OWNERS: dict[str, str] = {}
 
 
 class _Layout:
@@ -81,14 +84,20 @@ class _Constructing(abc.ABCMeta):
     """Follows `__init__` by conversion, freezing and validation."""
 
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
-        made: Any = object.__new__(cls)  # type: ignore[type-var]
+        if not hasattr(cls, "_layout"):
+            raise TypeError(f"{cls.__name__} is an abstract base class; derive a class from it")
+        made: Any = object.__new__(typing.cast(Any, cls))
         state = made.__dict__
         state[_IS_OPEN] = True
         made.__init__(*args, **kwargs)
         del state[_IS_OPEN]
         if missing := [name for name in made._layout.names if name not in state]:
             raise ValueError(f"Missing required fields of {cls.__qualname__}: {missing}")
-        for name, annotation in made._layout.annotations().items():
+        try:
+            annotations = made._layout.annotations()
+        except NameError as error:
+            raise TypeError(f"Unsupported type annotation in {cls.__name__}: {error}") from None
+        for name, annotation in annotations.items():
             state[name] = _fields.convert(state[name], annotation, name, isinstance(made, TypeSpec))
         made.__validate__()
         return made
@@ -137,7 +146,7 @@ def _maker(cls: type) -> Callable[[dict[str, Any]], Any]:
 
 
 class ExtensionTypeSpec(_Fields, TypeSpec):
-    """The base of each `Type.Spec`: the value with each tensor or composite replaced by its spec."""
+    """The base of each `Type.Spec`: a value with its tensors and composites replaced by specs."""
 
     if TYPE_CHECKING:
 
@@ -152,8 +161,7 @@ def _check_members(cls: type, annotations: dict[str, Any]) -> None:
     for name in annotations:
         if name in ("self", "Spec", "_layout", "_parts", "_type_spec", "value_type", _IS_OPEN):
             raise ValueError(f"The field name '{name}' of {cls.__name__} is reserved")
-    inherited = getattr(cls, "_layout", None)
-    declared = {*annotations, *(inherited.names if inherited else ()), "_abc_impl"}
+    declared = {*annotations, "_abc_impl"}
     if "__batch_encoder__" in vars(cls):
         raise NotImplementedError(
             "Tensorbrook batches field by field, and takes no __batch_encoder__"
@@ -178,7 +186,18 @@ def _make_spec_class(cls: Any) -> type:
         members["__init__"] = cls._layout.constructor(with_defaults=False)
     bases = () if custom is None else (custom,)
     is_spec = custom is not None and issubclass(custom, ExtensionTypeSpec)
-    return _Constructing("Spec", bases if is_spec else (*bases, ExtensionTypeSpec), members)
+    return _Constructing(
+        f"{cls.__name__}.Spec", bases if is_spec else (*bases, ExtensionTypeSpec), members
+    )
+
+
+def _claim_name(cls: type) -> str:
+    """Its name in files. The same class statement may run again, as in a notebook."""
+    place = f"{cls.__module__}.{cls.__qualname__}"
+    name: str = vars(cls).get("__name__", place)
+    if cls.__module__ != __name__ and _OWNERS.setdefault(name, place) != place:
+        raise ValueError(f"The name {name} has already been registered for {_OWNERS[name]}")
+    return name
 
 
 def _defining_scope() -> dict[str, Any]:
@@ -217,26 +236,34 @@ class ExtensionType(_Fields, CompositeTensor):
         _check_members(cls, annotations)
         layout = cls._layout = _Layout(cls, annotations, _defining_scope())
         layout.check(annotations)
-        try:
-            layout.annotations()
-        except NameError:
-            pass  # A forward reference, which the first value resolves.
+        with contextlib.suppress(NameError), _core.eager_scope():  # A forward reference can wait.
+            for name, annotation in layout.annotations().items():
+                if name in vars(cls):
+                    _fields.convert(vars(cls)[name], annotation, f"the default of {name}", False)
         if "__init__" not in vars(cls):
             cls.__init__ = layout.constructor(with_defaults=True)  # type: ignore[method-assign]
         cls.Spec = _make_spec_class(cls)
         layout.record = Record(
-            vars(cls).get("__name__", f"{cls.__module__}.{cls.__qualname__}"),
+            _claim_name(cls),
             layout.names,
             _maker(cls),
             _maker(cls.Spec),
             batchable=issubclass(cls, BatchableExtensionType),
         )
 
+    def _parts(self) -> tuple[Record, tuple[Any, ...]]:
+        # One row of a ragged field may be a plain tensor, but must be batched as a ragged one.
+        record, fields = super()._parts()
+        if tf.RaggedTensor not in (kinds := self._layout.annotations()).values():
+            return record, fields
+        pairs = zip(fields, kinds.values(), strict=True)
+        return record, tuple(tf._ragged.as_row(x) if k is tf.RaggedTensor else x for x, k in pairs)
+
     def __eq__(self, other: object) -> Any:
         if type(self) is not type(other):
             return False
         if not _core.flatten(self):
-            return self._type_spec == other._type_spec  # type: ignore[attr-defined]
+            return self._type_spec == other._type_spec
         return _core.all_equal(self, other)
 
     def __ne__(self, other: object) -> Any:
@@ -253,7 +280,7 @@ class BatchableExtensionType(ExtensionType):
 
 def as_dict(value: ExtensionType) -> dict[str, Any]:
     """The fields of a value, by name."""
-    return dict(zip(value._layout.names, value._parts()[1], strict=True))
+    return {name: vars(value)[name] for name in value._layout.names}
 
 
 def anonymous_record(name: str, fields: Sequence[str]) -> Record:

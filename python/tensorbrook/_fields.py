@@ -13,7 +13,7 @@ from tensorbrook._composite import CompositeTensor
 from tensorbrook._convert import convert_to_tensor
 from tensorbrook._shape import TensorShape
 from tensorbrook._tensor import Tensor
-from tensorbrook._type_spec import TensorSpec, TypeSpec
+from tensorbrook._type_spec import TypeSpec
 
 _PLAIN = (int, float, bool, str, bytes, type(None))
 _UNIONS = (typing.Union, types.UnionType)
@@ -53,11 +53,7 @@ def _is_class(annotation: Any, base: type) -> bool:
 def check_annotation(annotation: Any, is_key: bool = False) -> None:
     """Raises TypeError unless a field may have it. A name that is not defined yet passes."""
     origin, members = typing.get_origin(annotation), typing.get_args(annotation)
-    if (
-        isinstance(annotation, TensorSpec)
-        or _is_class(annotation, Tensor)
-        or _is_class(annotation, CompositeTensor)
-    ):
+    if _is_class(annotation, Tensor) or _is_class(annotation, CompositeTensor):
         if is_key:
             raise TypeError(f"Unsupported annotation {annotation!r} for the keys of a Mapping")
     elif origin in (*_UNIONS, tuple):
@@ -114,9 +110,6 @@ def _convert_leaf(value: Any, annotation: Any, is_spec: bool) -> Any:
             return TensorShape(value)
         if annotation is dtypes.DType:
             return dtypes.as_dtype(value)
-        if isinstance(annotation, TensorSpec):
-            value = value if is_spec else convert_to_tensor(value, annotation.dtype)
-            return value if annotation.is_compatible_with(value) else NotImplemented
         if _is_class(annotation, Tensor) and not is_spec:
             return convert_to_tensor(value)
     except TypeError:

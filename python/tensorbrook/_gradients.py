@@ -273,7 +273,7 @@ def custom_gradient(f: Callable[..., Any]) -> Callable[..., Any]:
                 return [*given, *for_variables]
             if len(given) != len(flat_args):
                 raise ValueError(
-                    f"the custom gradient must give {len(flat_args)} gradients, but gave {len(given)}"
+                    f"grad_fn must give {len(flat_args)} gradients, but gave {len(given)}"
                 )
             kept = [g for g, x in zip(given, flat_args, strict=True) if isinstance(x, Tensor)]
             return [*kept, *for_variables]

@@ -32,8 +32,7 @@ def _apply(function: Flat, inputs: list[Tensor], specs: Sequence[TensorSpec]) ->
 
     def guarded(tensors: list[Tensor]) -> list[Tensor]:
         try:
-            with _core.eager_scope():
-                return function(tensors)
+            return function(tensors)
         except errors.OpError:
             raise
         except Exception as error:
@@ -41,10 +40,14 @@ def _apply(function: Flat, inputs: list[Tensor], specs: Sequence[TensorSpec]) ->
             text = f"{type(error).__name__}: {error}"
             raise next(kinds, errors.UnknownError)(None, None, text) from error
 
+    def in_run(tensors: list[Tensor]) -> list[Tensor]:
+        with _core.eager_scope():  # A tape outside the graph must not see these ops.
+            return guarded(tensors)
+
     if not _core.is_tracing():
         return guarded(inputs)
     outputs: list[Tensor] = _core.op(
-        "_PyFunction", _core.callback(guarded), inputs, Tout=[spec.dtype for spec in specs]
+        "_PyFunction", _core.callback(in_run), inputs, Tout=[spec.dtype for spec in specs]
     )
     for output, spec in zip(outputs, specs, strict=True):
         output.set_shape(spec.shape)
@@ -80,7 +83,7 @@ def _packed(tensors: list[Tensor], declared: Any) -> Any:
 def py_function(
     func: Any = None, inp: Any = None, Tout: Any = None, name: str | None = None
 ) -> Any:
-    """Calls `func(*inp)` eagerly each time that the graph runs. With only `Tout`, it is a decorator.
+    """Calls `func(*inp)` eagerly each time that the graph runs. With only `Tout`, a decorator.
 
     `Tout` is the dtype or spec of the result, or a list of them. It is differentiable for `inp`; in
     a graph, the gradient calls `func` a second time. Such a graph cannot be saved.
@@ -95,7 +98,7 @@ def py_function(
         return _flat_results(func(*_core.pack(input_specs, tensors)), Tout)
 
     if not _core.is_tracing():
-        return _packed(forward(inputs), Tout)
+        return _packed(_apply(forward, inputs, output_specs), Tout)
 
     floats = [i for i, x in enumerate(inputs) if x.dtype.is_floating or x.dtype.is_complex]
 
@@ -150,7 +153,9 @@ def print(
 ) -> Any:
     """Prints tensors and Python values each time that the graph runs, by default to stderr."""
     leaves = nest.flatten(inputs)
-    dynamic = {i: x for i, x in enumerate(leaves) if tf.is_tensor(x)}
+    dynamic = {
+        i: x for i, x in enumerate(leaves) if tf.is_tensor(x) or isinstance(x, CompositeTensor)
+    }
     values = tf._convert.as_tensors(list(dynamic.values()))
     specs = _core.spec_of(values)
 

@@ -231,7 +231,7 @@ class RaggedTensor(CompositeTensor, Operators):
 
 
 def as_row(value: Any, ragged_rank: int = 0) -> RaggedTensor:
-    """`value` as the engine holds a row of a ragged tensor: with no splits at all, if it is dense."""
+    """`value` as the engine holds a row of a ragged tensor: with no splits, if it is dense."""
     if isinstance(value, RaggedTensor):
         return value
     return (

@@ -6,8 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import tensorbrook as tf
-from tensorbrook import _array, _core, _creation, dtypes, math
+from tensorbrook import _core, dtypes, math
+from tensorbrook._array import concat, gather, where
+from tensorbrook._array import stack as dense_stack
 from tensorbrook._composite import CompositeTensor
+from tensorbrook._creation import size
 from tensorbrook._dispatch import (
     dispatch_for_api,
     dispatch_for_binary_elementwise_apis,
@@ -73,24 +76,24 @@ _teach_reduction(math.reduce_all, "reduce_min")
 _teach_reduction(math.reduce_any, "reduce_max")
 
 
-@dispatch_for_api(_array.gather, {"params": RaggedTensor}, {"indices": RaggedTensor})
+@dispatch_for_api(gather, {"params": RaggedTensor}, {"indices": RaggedTensor})
 def _gather(
     params: Any, indices: Any, validate_indices: Any = None, axis: Any = None, batch_dims: int = 0
 ) -> Any:
     if axis or batch_dims:
         raise NotImplementedError("Tensorbrook gathers ragged tensors along axis 0 only")
     if isinstance(indices, RaggedTensor):
-        return indices.with_flat_values(_array.gather(params, indices.flat_values))
+        return indices.with_flat_values(gather(params, indices.flat_values))
     return _core.composite("ragged.gather", params, _core.convert(indices))
 
 
-@dispatch_for_api(_array.concat, {"values": list[RaggedTensor | Tensor | list]})  # type: ignore[type-arg]
+@dispatch_for_api(concat, {"values": list[RaggedTensor | Tensor | list]})  # type: ignore[type-arg]
 def _concat(values: Any, axis: int) -> Any:
     parts = [as_row(x, ragged_rank=1) for x in values]
     return _core.composite("ragged.concat", parts, axis % len(parts[0].shape))
 
 
-@dispatch_for_api(_array.stack, {"values": list[RaggedTensor]})
+@dispatch_for_api(dense_stack, {"values": list[RaggedTensor]})
 def stack(values: Any, axis: int = 0) -> Any:
     """Joins tensors, ragged or not, that may differ in length, along a new first axis."""
     if axis != 0:
@@ -98,16 +101,16 @@ def stack(values: Any, axis: int = 0) -> Any:
     return _core.composite("stack_rows", [as_row(x) for x in values])
 
 
-@dispatch_for_api(_array.where, {"condition": RaggedTensor})
+@dispatch_for_api(where, {"condition": RaggedTensor})
 def _where(condition: RaggedTensor, x: Any = None, y: Any = None) -> Any:
     if x is None or y is None:
         raise NotImplementedError("Tensorbrook's tf.where needs x and y for a ragged condition")
-    return map_flat_values(_array.where, condition, x, y)
+    return map_flat_values(where, condition, x, y)
 
 
-@dispatch_for_api(_creation.size, {"input": RaggedTensor})
+@dispatch_for_api(size, {"input": RaggedTensor})
 def _size(input: RaggedTensor, out_type: Any = None) -> Any:
-    return _creation.size(input.flat_values, out_type)
+    return size(input.flat_values, out_type)
 
 
 def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -123,7 +126,7 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return ragged[0].with_flat_values(op(*args, **kwargs))
 
 
-def _slice_rows(x: RaggedTensor, part: slice) -> RaggedTensor:
+def _slice_rows(x: RaggedTensor, part: slice) -> Any:
     """`x[:, part]`."""
     step = 1 if part.step is None else int(part.step)
     starts, lengths = x.row_starts(), x.row_lengths()
@@ -133,14 +136,12 @@ def _slice_rows(x: RaggedTensor, part: slice) -> RaggedTensor:
         if given is None:
             return starts + default
         given = math.cast(given, dtypes.int64)
-        return starts + math.clip_by_value(
-            _array.where(given < 0, given + lengths, given), low, high
-        )
+        return starts + math.clip_by_value(where(given < 0, given + lengths, given), low, high)
 
     first, last = (low, high) if step > 0 else (high, low)
     return _gather(
         x.values, tf.ragged.range(bound(part.start, first), bound(part.stop, last), step)
-    )  # type: ignore[no-any-return]
+    )
 
 
 def getitem(x: Any, key: tuple[Any, ...]) -> Any:
@@ -159,7 +160,7 @@ def getitem(x: Any, key: tuple[Any, ...]) -> Any:
             raise IndexError(f"Row key {first} is out of bounds")
         return getitem(_core.composite("ragged.row", x, _core.convert(first)), rest)
     if any(bound is not None for bound in (first.start, first.stop, first.step)):
-        x = _gather(x, _creation.range(x.nrows())[first])
+        x = _gather(x, tf.range(x.nrows())[first])
     if not rest:
         return x
     if not isinstance(rest[0], slice):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import functools
+import inspect
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -93,7 +94,9 @@ class Static:
         self._by_identity = True
         try:
             self._hash = hash(value)
-            self._by_identity = type(value).__hash__ is object.__hash__
+            self._by_identity = (
+                inspect.getattr_static(type(value), "__hash__") is vars(object)["__hash__"]
+            )
         except TypeError:
             self._hash = id(value)
         if self._by_identity and type(value).__weakrefoffset__:

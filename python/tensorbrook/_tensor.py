@@ -13,6 +13,7 @@ from tensorbrook import _core, dtypes
 from tensorbrook._operation import Operation
 from tensorbrook._operators import add_operators, compare
 from tensorbrook._shape import TensorShape
+from tensorbrook.autograph import _conversion
 from tensorbrook.errors import OperatorNotAllowedInGraphError
 
 
@@ -73,7 +74,9 @@ class Tensor(_core.TensorBase):
     def __iter__(self) -> Iterator[Tensor]:
         if self.ndim == 0:
             raise TypeError("Cannot iterate over a scalar tensor")
-        if self.shape[0] is None:
+        if self.shape[0] is None or (
+            isinstance(self, SymbolicTensor) and not _conversion.is_enabled()
+        ):
             _refuse("Iterating over", self)
         return (self[i] for i in range(len(self)))
 

@@ -25,8 +25,13 @@ class TensorArray(CompositeTensor):
     _infer_shape = True
 
     def __new__(cls, *args: Any, **kwargs: Any) -> TensorArray:
-        is_eager = cls is TensorArray and args + tuple(kwargs) and not _core.is_tracing()
-        return super().__new__(_EagerTensorArray if is_eager else cls)
+        kind: type[TensorArray] = cls
+        if cls is TensorArray and (args or kwargs):  # A copy passes no arguments.
+            if not _core.is_tracing():
+                kind = _EagerTensorArray
+            elif not tf._legacy_tensor_array.is_control_flow_v2 and not _core.is_tracing_function():
+                kind = tf._legacy_tensor_array.LegacyTensorArray
+        return object.__new__(kind)
 
     def __init__(
         self,
@@ -85,11 +90,19 @@ class TensorArray(CompositeTensor):
         return flow
 
     def _get(self, method: str, *indices: Any) -> Tensor:
-        result: Tensor = _core.composite(f"array.{method}", self, *map(_index, indices))
+        result: Tensor = _core.composite(f"array.{method}", self, *map(as_index, indices))
         return result
 
     def _element(self, value: Any) -> Tensor:
-        return tf.convert_to_tensor(_core.convert(value, self.dtype), self.dtype)
+        element = _core.convert(value, self.dtype)
+        if element.dtype is not self.dtype:
+            message = f"the TensorArray's dtype is {self.dtype.name}, not {element.dtype.name}"
+            raise (
+                ValueError(message)
+                if _core.is_tracing()
+                else InvalidArgumentError(None, None, message)
+            )
+        return element
 
     def _put(self, method: str, element_rank: int | None, *arguments: Tensor) -> TensorArray:
         target = _make_value(dict(zip(_RECORD.fields, self._parts()[1], strict=True)))
@@ -120,12 +133,12 @@ class TensorArray(CompositeTensor):
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
         value = self._element(value)
-        return self._put("write", value.ndim, _index(index), value)
+        return self._put("write", value.ndim, as_index(index), value)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
         """Writes the rows of `value` at `indices`."""
         value = self._element(value)
-        return self._put("scatter", value.shape[1:].rank, _index(indices), value)
+        return self._put("scatter", value.shape[1:].rank, as_index(indices), value)
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         """Replaces the elements by the rows of `value`."""
@@ -143,7 +156,7 @@ class TensorArray(CompositeTensor):
         """Does nothing: an array is freed when nothing holds it."""
 
 
-def _index(value: Any) -> Tensor:
+def as_index(value: Any) -> Tensor:
     return (
         tf.cast(value, dtypes.int32) if tf.is_tensor(value) else _core.convert(value, dtypes.int32)
     )
@@ -178,7 +191,9 @@ class _EagerTensorArray(TensorArray):
 
     def _set(self, index: int, value: Tensor) -> None:
         if index < 0 or (index >= len(self._items) and not self.dynamic_size):
-            message = f"Tried to write to index {index}, but the array is not resizeable and its size is {len(self._items)}"
+            message = (
+                f"Tried to write to index {index} of an array of fixed size {len(self._items)}"
+            )
             raise OutOfRangeError(None, None, message)
         merged = self.element_shape.merge_with(value.shape)
         if self._infer_shape:
@@ -212,11 +227,9 @@ class _EagerTensorArray(TensorArray):
         elif method == "scatter":
             pairs = zip(*arguments, strict=True)
         else:
-            pieces = tf.unstack(*arguments) if method == "unstack" else tf.split(*arguments)
+            pieces = getattr(tf, method)(*arguments)
             if len(pieces) > len(self._items) and not self.dynamic_size:
-                raise ValueError(
-                    f"Cannot put {len(pieces)} tensors into a TensorArray of size {len(self._items)}"
-                )
+                raise ValueError(f"{len(pieces)} tensors do not fit an array of {len(self._items)}")
             self._infer_shape &= method == "unstack"
             self._items, pairs = [None] * len(pieces), enumerate(pieces)
         for index, value in pairs:

@@ -127,8 +127,15 @@ class OperatorNotAllowedInGraphError(TypeError):
     """Python asked for the value of a symbolic tensor, as `if` and `for` do."""
 
 
+# Where TensorFlow raises now one exception and now another for one kind of mistake, ours is both.
+
+
 class StructureError(ValueError, TypeError):
-    """The parts of a loop, branch or call do not fit. TensorFlow raises now one base, now the other."""
+    """The parts of a loop, a branch or a call do not fit each other."""
+
+
+class EinsumError(InvalidArgumentError, ValueError):
+    """An equation is malformed, or does not fit its operands."""
 
 
 def _from_native(

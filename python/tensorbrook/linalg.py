@@ -1,4 +1,4 @@
-"""Linear algebra. A matrix is the last two axes of a tensor, and the axes before them are a batch."""
+"""Linear algebra. A matrix is the last two axes of a tensor; the axes before them are a batch."""
 
 from __future__ import annotations
 

@@ -16,6 +16,7 @@ from tensorbrook._convert import convert_to_tensor, matching
 from tensorbrook._elementwise import binary, compound, described, op, unary
 from tensorbrook._missing import explain_missing_names
 from tensorbrook._tensor import Tensor
+from tensorbrook.errors import EinsumError, InvalidArgumentError
 
 negative = unary("Neg", "`-x`.")
 sign = unary("Sign", "-1, 0 or 1.")
@@ -250,7 +251,7 @@ def clip_by_value(
 def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Tensor:
     """`t` scaled down, if needed, so that its L2 norm over `axes` is at most `clip_norm`."""
     t, limit = matching(t, clip_norm)
-    return t * limit * rsqrt(maximum(reduce_sum(square(t), axes, True), square(limit)))
+    return multiply(t * limit, rsqrt(maximum(reduce_sum(square(t), axes, True), square(limit))))
 
 
 def global_norm(t_list: Any, name: str | None = None) -> Tensor:
@@ -261,7 +262,7 @@ def global_norm(t_list: Any, name: str | None = None) -> Tensor:
 def clip_by_global_norm(
     t_list: Any, clip_norm: Any, use_norm: Any = None, name: str | None = None
 ) -> tuple[list[Any], Tensor]:
-    """The tensors scaled so that their `global_norm` is at most `clip_norm`, and the norm before."""
+    """The tensors scaled to a `global_norm` of at most `clip_norm`, and the norm before."""
     norm = global_norm(t_list) if use_norm is None else _core.convert(use_norm)
     scale = divide(clip_norm, maximum(norm, clip_norm))
     return [None if t is None else scalar_mul(scale, t) for t in t_list], norm
@@ -475,8 +476,11 @@ def einsum(equation: str, *inputs: Any, optimize: Any = None, name: str | None =
     broadcast. The order of the products is always searched for, whatever `optimize` says. NumPy's
     arrays are read in place, with any strides.
     """
-    result = _einsum_in_place(equation, inputs)
-    return _einsum_by_ops(equation, *inputs, name=name) if result is None else result
+    try:
+        result = _einsum_in_place(equation, inputs)
+        return _einsum_by_ops(equation, *inputs, name=name) if result is None else result
+    except InvalidArgumentError as error:
+        raise EinsumError(None, None, error.message) from None
 
 
 @api("Tensordot")

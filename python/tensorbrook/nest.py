@@ -7,7 +7,7 @@ one of `TensorSpec`s.
 from __future__ import annotations
 
 import collections
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
 from tensorbrook import _core
@@ -20,9 +20,9 @@ __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pa
 
 def is_nested(seq: Any) -> bool:
     """Whether `seq` is a container, and not a leaf."""
-    if isinstance(seq, (str, bytes, range, _core.TensorBase)):
+    if isinstance(seq, (str, bytes, _core.TensorBase)):
         return False
-    return isinstance(seq, (list, tuple, dict, Mapping, Sequence))
+    return isinstance(seq, (list, tuple, dict, Mapping, Sequence, MappingView))
 
 
 def _is_composite(value: Any) -> bool:
@@ -36,7 +36,7 @@ def _items(container: Any) -> list[Any]:
 
 
 def _like(container: Any, items: list[Any]) -> Any:
-    kind = type(container)
+    kind: Any = list if isinstance(container, (range, MappingView)) else type(container)
     if isinstance(container, Mapping):
         by_key = dict(zip(sorted(container), items, strict=True))
         pairs = {key: by_key[key] for key in container}
@@ -47,7 +47,7 @@ def _like(container: Any, items: list[Any]) -> Any:
 
 
 def _map(visit: Callable[[Any], Any], value: Any, expand: bool, inside: bool = False) -> Any:
-    """Replaces the leaves, in order. Inside a composite value, only tensors and specs are leaves."""
+    """Replaces the leaves, in order. Inside a composite, only tensors and specs are leaves."""
     if is_nested(value):
         return _like(value, [_map(visit, item, expand, inside) for item in _items(value)])
     if expand and _is_composite(value):
@@ -122,6 +122,9 @@ def assert_same_structure(
     def fail(error: type[Exception]) -> None:
         raise error(f"The two structures don't have the same nested structure: {nest1}, {nest2}")
 
+    def differ_in_type(a: Any, b: Any) -> bool:
+        return (_is_composite(a) or _is_composite(b)) and _core.common_supertype([a], [b]) is None
+
     def check(a: Any, b: Any) -> None:
         if is_nested(a) != is_nested(b):
             fail(ValueError)
@@ -133,9 +136,8 @@ def assert_same_structure(
                 fail(ValueError)
             for pair in zip(_items(a), _items(b), strict=True):
                 check(*pair)
-        elif expand_composites and (_is_composite(a) or _is_composite(b)):
-            if _core.common_supertype([a], [b]) is None:
-                fail(ValueError)
+        elif expand_composites and differ_in_type(a, b):
+            fail(ValueError)
 
     check(nest1, nest2)
 

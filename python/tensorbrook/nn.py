@@ -266,7 +266,7 @@ def local_response_normalization(
     beta: float = 0.5,
     name: str | None = None,
 ) -> Tensor:
-    """Divides by `(bias + alpha * sum) ** beta`, where `sum` adds the squares of nearby channels."""
+    """Divides by `(bias + alpha * sum) ** beta`, with the sum of the nearby channels' squares."""
     return op("LRN", input, depth_radius=depth_radius, bias=bias, alpha=alpha, beta=beta)
 
 
@@ -274,7 +274,7 @@ def local_response_normalization(
 def dropout(
     x: Any, rate: Any, noise_shape: Any = None, seed: int | None = None, name: str | None = None
 ) -> Tensor:
-    """Sets a random share `rate` of the elements to zero, and scales the others to make up for it."""
+    """Sets a random share `rate` of the elements to zero, and scales the others up to match."""
     if not tf.is_tensor(rate) and not 0 <= rate < 1:
         raise ValueError(f"`rate` must be in [0, 1), but is {rate}")
     x = _core.convert(x)

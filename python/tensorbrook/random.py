@@ -1,8 +1,9 @@
-"""Random tensors. With the same seeds, the numbers are TensorFlow's."""
+"""Random tensors. The numbers are TensorFlow's, unless an op in a graph has no seed of its own."""
 
 from __future__ import annotations
 
 import operator
+import random
 from collections.abc import Callable
 from typing import Any
 
@@ -14,10 +15,22 @@ from tensorbrook._missing import explain_missing_names
 from tensorbrook._tensor import Tensor
 from tensorbrook.math import cast
 
+_op_seeds: random.Random | None = None
+
 
 def set_seed(seed: int | None) -> None:
     """Sets the global seed, so that the same calls in the same order give the same numbers."""
-    _core.set_seed(None if seed is None else operator.index(seed))
+    global _op_seeds
+    seed = None if seed is None else operator.index(seed)
+    _core.set_seed(seed)
+    _op_seeds = None if seed is None else random.Random(seed)
+
+
+def _seed(given: int | None) -> int | None:
+    """An eager call without a seed draws one as TensorFlow's does, from Python's generator."""
+    if given is None and _op_seeds is not None and not _core.is_tracing():
+        return _op_seeds.randint(0, 2**31 - 1)
+    return given
 
 
 def _range(minval: Any, maxval: Any, dtype: Any) -> list[Tensor]:
@@ -36,7 +49,7 @@ def uniform(
     name: str | None = None,
 ) -> Tensor:
     """Uniform from `minval` up to but not including `maxval`, which is 1 by default."""
-    return compound("random::uniform", as_shape(shape), *_range(minval, maxval, dtype), seed)
+    return compound("random::uniform", as_shape(shape), *_range(minval, maxval, dtype), _seed(seed))
 
 
 @api("stateless_random_uniform")
@@ -64,7 +77,7 @@ def _bell(kind: str, doc: str) -> tuple[Callable[..., Tensor], Callable[..., Ten
         name: str | None = None,
     ) -> Tensor:
         moments = (_core.convert(x, dtype) for x in (mean, stddev))
-        return compound(f"random::{kind}", as_shape(shape), *moments, seed)
+        return compound(f"random::{kind}", as_shape(shape), *moments, _seed(seed))
 
     def stateless(
         shape: Any,
@@ -93,7 +106,7 @@ truncated_normal, stateless_truncated_normal = _bell(
 @api("RandomShuffle")
 def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Tensor:
     """The rows in random order."""
-    return compound("random::shuffle", _core.convert(value), seed)
+    return compound("random::shuffle", _core.convert(value), _seed(seed))
 
 
 @api("categorical")
@@ -105,7 +118,9 @@ def categorical(
     name: str | None = None,
 ) -> Tensor:
     """For each row of `logits`, `num_samples` classes, drawn with the softmax's probabilities."""
-    return cast(compound("random::categorical", logits, num_samples, seed), dtype or dtypes.int64)
+    return cast(
+        compound("random::categorical", logits, num_samples, _seed(seed)), dtype or dtypes.int64
+    )
 
 
 @api("stateless_categorical")

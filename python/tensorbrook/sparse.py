@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import tensorbrook as tf
-from tensorbrook import _core, _creation, dtypes, math
+from tensorbrook import _core, dtypes, math
 from tensorbrook._composite import CompositeTensor
+from tensorbrook._creation import shape as dense_shape_of
 from tensorbrook._dispatch import dispatch_for_api
+from tensorbrook._elementwise import op
 from tensorbrook._missing import explain_missing_names, refuse
 from tensorbrook._records import Record
 from tensorbrook._shape import TensorShape
@@ -60,7 +62,8 @@ class SparseTensor(CompositeTensor):
         return _RECORD, (self.indices, self.values, self.dense_shape, self.shape)
 
     def __repr__(self) -> str:
-        return f"SparseTensor(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"
+        parts = f"indices={self.indices}, values={self.values}, dense_shape={self.dense_shape}"
+        return f"SparseTensor({parts})"
 
 
 class SparseTensorSpec(TypeSpec):
@@ -112,10 +115,11 @@ def to_dense(
     validate_indices: bool = True,
     name: str | None = None,
 ) -> Tensor:
-    """Raises InvalidArgumentError for an index that is out of bounds or repeated."""
+    """Raises InvalidArgumentError for an index that is out of bounds, repeated or out of order."""
     dtype = sp_input.dtype
     fill = tf.zeros([], dtype) if default_value is None else _core.convert(default_value, dtype)
-    return _dense("sparse.to_dense", sp_input, fill)
+    parts = sp_input.indices, sp_input.dense_shape, sp_input.values
+    return op("SparseToDense", *parts, fill, validate_indices=validate_indices)
 
 
 def reorder(sp_input: SparseTensor, name: str | None = None) -> SparseTensor:
@@ -184,7 +188,7 @@ for _name in ("abs", "cast", "erf", "negative", "sign", "sqrt", "square", "tanh"
     _teach(getattr(math, _name))
 
 
-@dispatch_for_api(_creation.shape, {"input": SparseTensor})
+@dispatch_for_api(dense_shape_of, {"input": SparseTensor})
 def _shape(input: SparseTensor, out_type: Any = None) -> Tensor:
     return math.cast(input.dense_shape, out_type or dtypes.int32)
 

@@ -1,6 +1,7 @@
 """Finding a function's source, and making the converted function from it."""
 
 from __future__ import annotations
+import __future__
 
 import ast
 import contextlib
@@ -27,15 +28,18 @@ _STANDARD_LIBRARY = inspect.getfile(contextlib).removesuffix("contextlib.py")
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 _thread = threading.local()
-# Code objects compare equal across files, so each has an entry for each file.
-_converted: weakref.WeakKeyDictionary[types.CodeType, dict[str, types.CodeType | None]]
-_converted = weakref.WeakKeyDictionary()
+# By the id of the original, since code objects of different files may compare equal.
+_converted: dict[int, types.CodeType | None] = {}
+
+
+def is_enabled() -> bool:
+    return getattr(_thread, "is_on", False)
 
 
 @contextlib.contextmanager
 def enabled(on: bool) -> Iterator[None]:
     """Decides whether `convert` does anything on this thread."""
-    before, _thread.is_on = getattr(_thread, "is_on", False), on
+    before, _thread.is_on = is_enabled(), on
     try:
         yield
     finally:
@@ -44,7 +48,7 @@ def enabled(on: bool) -> Iterator[None]:
 
 def convert(callee: Any) -> Any:
     """What to call in the place of `callee`, so that its statements work on tensors."""
-    if not getattr(_thread, "is_on", False) or isinstance(callee, type):
+    if not is_enabled() or isinstance(callee, type):
         return callee
     if isinstance(callee, types.FunctionType):
         return _convert_function(callee)
@@ -71,12 +75,11 @@ def _convert_function(function: types.FunctionType) -> types.FunctionType:
         or _rewrite.RUNTIME in code.co_freevars
     ):
         return function
-    by_file = _converted.setdefault(code, {})
-    key = f"{code.co_filename}:{id(code)}"
-    if key not in by_file:
+    if id(code) not in _converted:
         definition = _definition_of(code, function.__globals__)
-        by_file[key] = None if definition is None else _recompile(definition, function)
-    if (new_code := by_file[key]) is None:
+        _converted[id(code)] = None if definition is None else _recompile(definition, function)
+        weakref.finalize(code, _converted.pop, id(code), None)
+    if (new_code := _converted[id(code)]) is None:
         return function
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     cells[_rewrite.RUNTIME] = types.CellType(
@@ -149,7 +152,7 @@ def _recompile(
     module.body[0].body[0].body = [
         rewritten if isinstance(rewritten, ast.stmt) else ast.Expr(rewritten)
     ]
-    flags = code.co_flags & __import__("__future__").annotations.compiler_flag
+    flags = code.co_flags & __future__.annotations.compiler_flag
     found = compile(
         ast.fix_missing_locations(module), code.co_filename, "exec", flags, dont_inherit=True
     )

@@ -54,8 +54,8 @@ def can_reach_end(body: Sequence[ast.stmt]) -> bool:
 class _Lowering:
     """A jump sets a flag, and all that it skips is put under `if not flag`.
 
-    Each loop gets `stop_flags`, which end it. Each `if` and loop that holds a jump or guards against
-    one gets `has_jumps`: some of its paths leave variables undefined that they will never read.
+    Each loop gets `stop_flags`, which end it. Each `if` and loop that holds a jump, and each
+    such guard, gets `has_jumps`: some of its paths leave variables unbound that they never read.
     """
 
     def __init__(self, lower_returns: bool) -> None:

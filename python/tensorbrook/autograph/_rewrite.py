@@ -4,7 +4,7 @@ if x > 0:                 def body_1__():
     y = x        ->           nonlocal y
                               y = x
                           ...
-                          ag__.if_statement(x > 0, body_1__, body_2__, ag__.State(lambda: (y,), ...))
+                          ag__.if_statement(x > 0, body_1__, body_2__, ag__.State(...))
 """
 
 from __future__ import annotations
@@ -79,9 +79,10 @@ class _Rewriter(ast.NodeTransformer):
                 f"({ast.unparse(place)!r}, {ast.unparse(place.value)}, {key}, {is_attribute})"
             )
         return _expression(
-            f"{RUNTIME}.State(lambda: [{', '.join(sorted(names))}], {sorted(names & (after | again))}, "
-            f"{sorted(names & self._captured)}, {sorted(names & again)}, "
-            f"[{', '.join('lambda: ' + place for place in places)}], {getattr(node, 'has_jumps', False)})",
+            f"{RUNTIME}.State(lambda: [{', '.join(sorted(names))}], "
+            f"{sorted(names & (after | again))}, {sorted(names & self._captured)}, "
+            f"{sorted(names & again)}, [{', '.join('lambda: ' + place for place in places)}], "
+            f"{getattr(node, 'has_jumps', False)})",
             node,
         )
 
@@ -101,7 +102,8 @@ class _Rewriter(ast.NodeTransformer):
         options: ast.expr,
     ) -> list[ast.stmt]:
         flags = ", ".join(node.stop_flags)
-        call = f"{RUNTIME}.{kind}_statement(head, lambda: [{flags}], {body.name}, state, lambda: options)"
+        arguments = f"head, lambda: [{flags}], {body.name}, state, lambda: options"
+        call = f"{RUNTIME}.{kind}_statement({arguments})"
         return [body, statement(call, node, head=head, state=state, options=options)]
 
     @staticmethod

@@ -22,7 +22,8 @@ class State:
     """What a statement writes: the local variables that `holder` closes over, and other `places`.
 
     Of the variables, `live` are read afterwards, `captured` may be, by inner functions, and
-    `carried` are read by a loop's next iteration. Each place gives (text, object, key, is attribute).
+    `carried` are read by a loop's next iteration. Each place gives its text, its object, its key,
+    and whether that is an attribute.
     """
 
     def __init__(
@@ -99,7 +100,9 @@ def _is_same(a: Any, b: Any) -> bool:
 
 
 class Path:
-    """One branch or iteration, traced by itself, so that its results are known before it is used."""
+    """A branch or an iteration, traced by itself, so that its results are known beforehand."""
+
+    values: Values
 
     def __init__(self, run: Callable[[], None], state: State, start: Values) -> None:
         def body() -> Any:
@@ -108,7 +111,6 @@ class Path:
             self.values = {k: v for k, v in state.get().items() if state.matters(k)}
             return {k: v for k, v in self.values.items() if k not in start or start[k] is not v}
 
-        self.values: Values = {}
         self._trace = _core.trace(body, "branch")
         state.set(start)
 

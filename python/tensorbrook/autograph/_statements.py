@@ -1,4 +1,4 @@
-"""What converted code calls. Each function does as Python would, unless it meets a symbolic tensor."""
+"""What converted code calls. Each does as Python would, unless it meets a symbolic tensor."""
 
 from __future__ import annotations
 
@@ -113,7 +113,7 @@ class _Rows:
         self.count, self.at, self._in_python = count, at, in_python
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._in_python())
+        yield from self._in_python()
 
 
 def _rows_of(value: Any) -> _Rows | None:

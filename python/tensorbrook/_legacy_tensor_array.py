@@ -1,0 +1,97 @@
+"""What `tf.TensorArray` is in a graph after `disable_control_flow_v2()`."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+from tensorbrook import _core
+from tensorbrook._records import Record
+from tensorbrook._shape import TensorShape
+from tensorbrook._tensor import Tensor
+from tensorbrook._tensor_array import TensorArray, as_index
+
+is_control_flow_v2 = True
+
+
+class _Resource:
+    """What all versions of one array share. Loops capture the handle, and carry only the flow."""
+
+    def __init__(self, handle: Tensor, array: LegacyTensorArray) -> None:
+        self.handle, self.array = handle, array
+
+    def __hash__(self) -> int:
+        return id(self)  # With a hash of its own, a spec holds it strongly.
+
+
+class LegacyTensorArray(TensorArray):
+    """A resource of the TensorArrayV3 ops. It lives for one run, and takes one write per index."""
+
+    _resource: _Resource
+    _flow: Tensor
+
+    def _start(self, size: Any, clear_after_read: bool) -> None:
+        with _core.name_scope("TensorArray"):
+            handle, self._flow = _core.op(
+                "TensorArrayV3",
+                as_index(size),
+                clear_after_read=clear_after_read,
+                identical_element_shapes=self._infer_shape,
+                **self._fields,
+            )
+        self._resource = _Resource(handle, self)
+
+    @property
+    def handle(self) -> Tensor:
+        return self._resource.handle
+
+    @property
+    def flow(self) -> Tensor:
+        return self._flow
+
+    def _with_flow(self, flow: Tensor) -> LegacyTensorArray:
+        array = copy.copy(self)
+        array._flow = flow
+        return array
+
+    def grad(self, source: str, flow: Tensor | None = None, name: str | None = None) -> TensorArray:
+        """The array in which the gradient computation `source` adds up this one's gradients."""
+        after = self._flow if flow is None else flow
+        handle, flow_out = _core.op("TensorArrayGradV3", self.handle, after, source=source)
+        array = self._with_flow(flow_out)
+        array._resource = _Resource(handle, array)
+        return array
+
+    def _parts(self) -> tuple[Record, tuple[Any, ...]]:
+        return _RECORD, (self._flow, self._resource)
+
+    def _get(self, method: str, *indices: Any) -> Tensor:
+        if method == "stack":
+            method, indices = "gather", (_core.op("Range", 0, self.size(), 1),)
+        attrs: dict[str, Any] = {} if method == "size" else {"dtype": self.dtype}
+        if method == "gather":
+            attrs["element_shape"] = self.element_shape
+        op_name = f"TensorArray{method.title()}V3"
+        found = _core.op(op_name, self.handle, *map(as_index, indices), self._flow, **attrs)
+        result: Tensor = found[0] if method == "concat" else found
+        if method == "read":
+            result.set_shape(self.element_shape)
+        return result
+
+    def _put(self, method: str, element_rank: int | None, *arguments: Tensor) -> TensorArray:
+        if method == "unstack":
+            count = _core.op("Shape", arguments[0])[0]
+            method, arguments = "scatter", (_core.op("Range", 0, count, 1), *arguments)
+        if self._infer_shape and method != "split":
+            shape: TensorShape = arguments[1].shape[1 if method == "scatter" else 0 :]
+            self._fields["element_shape"] = self.element_shape.merge_with(shape)
+        op_name = f"TensorArray{method.title()}V3"
+        return self._with_flow(_core.op(op_name, self.handle, *arguments, self._flow))
+
+
+def _make(fields: dict[str, Any]) -> LegacyTensorArray:
+    array: LegacyTensorArray = fields["resource"].array._with_flow(fields["flow"])
+    return array
+
+
+_RECORD = Record("tf.TensorArrayV3", ("flow", "resource"), _make, _make, batchable=False)

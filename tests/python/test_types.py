@@ -1,0 +1,141 @@
+"""Extension types, dispatch, and the built-in composite values."""
+
+from __future__ import annotations
+
+import copy
+import pickle
+from collections.abc import Mapping
+
+import pytest
+
+import tensorbrook as tf
+
+
+class Masked(tf.experimental.BatchableExtensionType):
+    values: tf.Tensor
+    mask: tf.Tensor
+    note: str | None = None
+
+    def __validate__(self):
+        self.values.shape.assert_is_compatible_with(self.mask.shape)
+
+
+class Shelf(tf.experimental.ExtensionType):
+    items: Mapping[str, Masked]
+    below: tuple[Shelf, ...] = ()
+
+
+@tf.experimental.dispatch_for_unary_elementwise_apis(Masked)
+def masked_unary(op, x):
+    return Masked(op(x.values), x.mask)
+
+
+@tf.experimental.dispatch_for_api(tf.reduce_sum)
+def masked_sum(input_tensor: Masked, axis=None, keepdims=False):
+    return tf.reduce_sum(tf.where(input_tensor.mask, input_tensor.values, 0), axis, keepdims)
+
+
+def sample():
+    return Masked([1.0, -2.0, 3.0], [True, True, False])
+
+
+def test_fields_are_converted_checked_and_frozen():
+    shelf = Shelf({"a": sample()}, [Shelf({})])
+    assert shelf.below == (Shelf({}),)
+    with pytest.raises(TypeError, match=r"items\['a'\]"):
+        Shelf({"a": 1})
+    with pytest.raises(ValueError, match="incompatible"):
+        Masked([1], [True, False])
+    with pytest.raises(AttributeError):
+        shelf.below = ()
+
+
+def test_a_value_survives_a_function_a_copy_and_a_pickle():
+    shelf = Shelf({"a": sample()}, [Shelf({"b": Masked(1, True, "x")})])
+    for again in (tf.function(lambda s: s), copy.deepcopy, lambda s: pickle.loads(pickle.dumps(s))):
+        assert again(shelf) == shelf and type(again(shelf).items) is type(shelf.items)
+    assert shelf != Shelf({"a": sample()})
+
+
+def test_a_subclass_may_call_its_bases_constructor():
+    class Full(Masked):
+        def __init__(self, values):
+            super().__init__(values, tf.ones_like(values, tf.bool))
+
+    assert tf.reduce_sum(Full([1, 2])) == 3
+
+
+def test_specs_relax_and_batch():
+    spec, longer = (tf.type_spec_from_value(Masked([0] * n, [True] * n)) for n in (1, 2))
+    common = spec.most_specific_common_supertype([longer])
+    assert common == Masked.Spec(
+        tf.TensorSpec([None], tf.int32), tf.TensorSpec([None], tf.bool), None
+    )
+    assert spec.is_subtype_of(common) and not common.is_subtype_of(spec)
+    assert spec._batch(4).mask.shape == [4, 1] and spec._batch(4)._unbatch() == spec
+
+
+def test_dispatch_is_traced_and_differentiated():
+    x = sample()
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = tf.function(lambda x: tf.reduce_sum(tf.square(x)))(x)
+    assert y == 5 and tape.gradient(y, x) == Masked([2.0, -4.0, 0.0], x.mask)
+
+
+def test_only_a_batchable_type_has_rows():
+    assert tf.map_fn(tf.abs, sample()) == tf.abs(sample())
+    with pytest.raises(TypeError, match="Batchable"):
+        tf.map_fn(lambda s: s, Shelf({"a": sample()}))
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, tf.function], ids=["eager", "traced"])
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("r * r + [[10], [20], [30]]", [[19, 11, 26], [], [31, 55]]),
+        (
+            "r[1:], r[-1], r[:, 1:], r[:, ::-1]",
+            ([[], [1, 5]], [1, 5], [[1, 4], [], [5]], [[4, 1, 3], [], [5, 1]]),
+        ),
+        (
+            "tf.reduce_sum(r), tf.reduce_sum(r, 0), tf.reduce_any(r > 4, -1)",
+            (14, [4, 6, 4], [False, False, True]),
+        ),
+        ("tf.concat([r, r[::-1]], 1)", [[3, 1, 4, 1, 5], [], [1, 5, 3, 1, 4]]),
+        ("tf.reduce_sum(tf.stack([r, r[:1]]), 2)", [[8, 0, 6], [8]]),
+        (
+            "tf.ragged.boolean_mask(r, r > 2), r.to_tensor(shape=[2, 4])",
+            ([[3, 4], [], [5]], [[3, 1, 4, 0], [0] * 4]),
+        ),
+        ("tf.RaggedTensor.from_tensor(r.to_tensor(), padding=0)", [[3, 1, 4], [], [1, 5]]),
+        ("tf.map_fn(lambda row: row[:1], r)", [[3], [], [1]]),
+        ("tf.map_fn(tf.reduce_sum, r, fn_output_signature=tf.int32)", [8, 0, 6]),
+        (
+            "tf.sparse.to_dense(tf.sparse.transpose(tf.square(r.to_sparse())))",
+            [[9, 0, 1], [1, 0, 25], [16, 0, 0]],
+        ),
+        ("tf.strings.split(['a b', ''])", [[b"a", b"b"], []]),
+    ],
+)
+def test_ragged_and_sparse_tensors(text, expected, wrap):
+    def plain(x):
+        return x.to_list() if isinstance(x, tf.RaggedTensor) else x.numpy().tolist()
+
+    result = wrap(lambda r: eval(text, {"tf": tf, "r": r}))(
+        tf.ragged.constant([[3, 1, 4], [], [1, 5]])
+    )
+    assert tf.nest.map_structure(plain, result) == expected
+
+
+def test_nest_orders_dicts_by_key_and_checks_structures():
+    structure = {"b": (1, [2]), "a": 3}
+    assert tf.nest.flatten(structure) == [3, 1, 2]
+    assert tf.nest.pack_sequence_as(structure, ["x", "z"] + [0]) == {
+        "b": ("z", [0]),
+        "a": "x",
+    }
+    with pytest.raises(TypeError):
+        tf.nest.assert_same_structure([1], (1,))
+    with pytest.raises(ValueError):
+        tf.nest.map_structure(max, [1], [1, 2])
