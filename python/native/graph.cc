@@ -97,7 +97,6 @@ void bind_graph(nb::module_& m) {
   m.def("refine_shape", [](const Tensor& x, const PartialShape& shape) {
     refine_type(output_of(x), {x.dtype(), shape});
   });
-  
 
   m.def("last_operation", last_operation);
   m.def("is_tracing", is_tracing);

@@ -460,6 +460,7 @@ def matmul(
 
 @api("einsum")
 def _einsum_by_ops(equation: str, *inputs: Any, name: str | None = None) -> Tensor:
+    """`einsum` where a tape or a graph must see it, or an operand needs converting."""
     tensors = matching(*inputs)
     if len({x.dtype for x in tensors}) > 1 and _core.is_tracing():
         raise TypeError(f"the operands must have one dtype, but have {[x.dtype for x in tensors]}")

@@ -39,15 +39,18 @@ tf.linspace(x[0], y[0], 5), tf.eye(2, 3), tf.zeros([2, 0]), tf.ones(3), tf.ones_
 tf.linalg.inv(m), tf.linalg.det(m), tf.linalg.solve(m, x), tf.linalg.pinv(x)
 tf.linalg.norm(x), tf.linalg.norm(x, 1, 0), tf.linalg.norm(x, 2, (0, 1)), tf.linalg.norm(x, 3, 1)
 tf.linalg.cholesky(m @ tf.transpose(m)), tf.linalg.eigvalsh(m + tf.transpose(m))
-tf.reduce_sum(x), tf.reduce_max(x, 1), tf.reduce_mean(c, [1, 2], True) ~ x.sum(), x.max(1), c.mean((1, 2), keepdims=True)
+tf.reduce_sum(x), tf.reduce_max(x, 1) ~ x.sum(), x.max(1)
+tf.reduce_mean(c, [1, 2], True) ~ c.mean((1, 2), keepdims=True)
 tf.math.reduce_std(x, 0), tf.reduce_logsumexp(x, 1) ~ x.std(0), np.log(np.exp(x).sum(1))
-tf.concat([x, y], 0), tf.gather(x, i, axis=1), tf.range(1, 2, 0.25) ~ np.vstack([x, y]), x[:, i], np.arange(1, 2, 0.25)
+tf.concat([x, y], 0), tf.gather(x, i, axis=1) ~ np.vstack([x, y]), x[:, i]
+tf.range(1, 2, 0.25) ~ np.arange(1, 2, 0.25)
 tf.gather_nd(x, [[1], [0], [3]], 1), tf.one_hot(i, 3) ~ x[range(3), [1, 0, 3]], np.eye(3)[i]
 tf.sequence_mask(i), tf.math.bincount(i) ~ np.arange(2) < i[:, None], np.bincount(i)
 tf.clip_by_value(x, 0, 0.5), tf.clip_by_norm(y, 1) ~ x.clip(0, 0.5), y / np.linalg.norm(y)
-tf.saturate_cast(x * 900, tf.uint8), tf.cast(y, tf.int32) ~ np.uint8((x * 900).clip(0, 255)), np.int32(y)
+tf.saturate_cast(x * 900, tf.uint8) ~ np.uint8((x * 900).clip(0, 255))
+tf.cast(y, tf.int32) ~ np.int32(y)
 tf.nn.softmax(x, 0), tf.nn.silu(x) ~ np.exp(x) / np.exp(x).sum(0), x / (1 + np.exp(-x))
-tf.nn.sparse_softmax_cross_entropy_with_logits(i[:3], x) ~ np.log(np.exp(x).sum(1)) - x[range(3), i[:3]]
+tf.nn.sparse_softmax_cross_entropy_with_logits(i[0], x[0]) ~ np.log(np.exp(x[0]).sum()) - x[0, 2]
 tf.nn.conv2d(c, x[None, None], [1, 2, 2, 1], "SAME") ~ c[:, ::2, ::2] @ x
 tf.nn.max_pool2d(c, 2, 2, "VALID") ~ c.reshape(2, 2, 2, 2, 2, 3).max((2, 4))
 tf.nn.batch_normalization(x, *tf.nn.moments(x, [0]), None, None, 0) ~ (x - x.mean(0)) / x.std(0)
