@@ -48,6 +48,8 @@ if(TARGET brook_compat)
   brook_optimize(test_compat_cc 0)
   add_dependencies(brook_tests test_compat_cc)
   add_test(NAME test_compat_cc COMMAND test_compat_cc --gtest_brief=1)
+endif()
+
 if(TARGET brook_python)
   add_test(NAME python COMMAND ${BROOK_PYTHON} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
