@@ -15,6 +15,7 @@ include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/library.cmake)
 include(cmake/compat.cmake)
+include(cmake/mpi.cmake)
 include(cmake/install.cmake)
 
 if(BROOK_BUILD_TOOLS OR BROOK_PYTHON OR SKBUILD)

@@ -12,7 +12,7 @@ find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 
 set(BROOK_DEPENDENCIES Threads::Threads PkgConfig::HWY protobuf::libprotobuf ${SNAPPY_LIBRARY}
-    ${FARMHASH_LIBRARY} ${RE2_LINK_LIBRARIES} JPEG::JPEG PNG::PNG)
+    ${FARMHASH_LIBRARY} ${RE2_LINK_LIBRARIES} JPEG::JPEG PNG::PNG ${CMAKE_DL_LIBS})
 set(BROOK_GENERATED ${PROJECT_BINARY_DIR}/generated)
 set(BROOK_INCLUDES ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 set(BROOK_OBJECTS "")
@@ -46,6 +46,7 @@ brook_layer(runtime src/runtime 2)
 brook_layer(frontend src/frontend 1)
 brook_layer(nn src/nn 1)
 brook_layer(data src/data 1)
+brook_layer(distribute src/distribute 1)
 brook_layer(c_api compat/c 1)
 include(${CMAKE_CURRENT_LIST_DIR}/protos.cmake)
 

@@ -57,4 +57,5 @@ if(TARGET brook_python)
   set_tests_properties(python_installs PROPERTIES LABELS slow TIMEOUT 3600)
 endif()
 
+include(distribute/distribute.cmake)
 include(project/project.cmake)

@@ -51,6 +51,9 @@ struct GradientOptions {
   /// The name scope of the new nodes. Made unique, it also keeps apart the gradient TensorArrays of
   /// different calls.
   std::string name = "gradients";
+  /// A tape calls this once for each source, with its position and its gradient (possibly none), as
+  /// soon as that is complete: the last layer's comes before the first layer's is computed.
+  std::function<void(size_t source, const Gradient& gradient)> on_ready = {};
 };
 
 /// In a trace: adds the ops that compute the gradient of the sum of `targets` for each source.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "api/checks.h"
+#include "api/distribution.h"
 #include "api/variable_log.h"
 #include "brook/name_scope.h"
 #include "core/errors.h"
@@ -73,8 +74,8 @@ Tensor add_to_graph(Trace& trace, const VariableOptions& options, DType dtype,
   return to_tensor(node.output(0));
 }
 
-void change(const Variable& variable, std::string_view resource_op, std::string_view ref_op,
-            const Operands& operands, const Operand& value) {
+void apply_change(const Variable& variable, std::string_view resource_op, std::string_view ref_op,
+                  const Operands& operands, const Operand& value) {
   Operands inputs = {Operand(variable.unwatched_handle(), value.location())};
   for (const Operand& operand : operands) inputs.push_back(operand);
   inputs.push_back(value);
@@ -89,6 +90,15 @@ void change(const Variable& variable, std::string_view resource_op, std::string_
         variable.name());
   }
   apply_op(ref_op, inputs);
+}
+
+void change(const Variable& variable, std::string_view resource_op, std::string_view ref_op,
+            const Operands& operands, const Operand& value) {
+  Distribution* const replica = Distribution::replica();
+  if (replica == nullptr) return apply_change(variable, resource_op, ref_op, operands, value);
+  replica->change(variable, value, operands.size() > 0, [&](const Operand& aggregate) {
+    apply_change(variable, resource_op, ref_op, operands, aggregate);
+  });
 }
 
 Tensor fitted(const std::string& name, const PartialShape& shape, const Tensor& value) {
@@ -132,6 +142,7 @@ Variable::Variable(const Operand& initial, const VariableOptions& options) {
   } else {
     assign(Operand(value, initial.location()));
   }
+  if (Distribution* const distribution = Distribution::current()) distribution->mirror(*this);
 }
 
 Variable Variable::from_handle(const Tensor& handle, const VariableOptions& options) {

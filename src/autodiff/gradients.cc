@@ -176,8 +176,9 @@ std::vector<Gradient> GradientTape::gradients(const std::vector<Tensor>& targets
   state_->spend();
   const Afterwards afterwards =
       state_->is_persistent ? Afterwards::kKeepValues : Afterwards::kReleaseValues;
-  return finish(state_->tape->gradients(request, seeds, sources.tensors(), afterwards), sources,
-                options);
+  return finish(
+      state_->tape->gradients(request, seeds, sources.tensors(), afterwards, options.on_ready),
+      sources, options);
 }
 
 Tensor GradientTape::jacobian(const Tensor& target, const Sources::One& source) {

@@ -90,7 +90,8 @@ FunctionPtr Tape::prepare_call(const FunctionPtr& function, std::span<const Tens
 }
 
 Gradients Tape::gradients(Request& request, std::span<const Seed> seeds,
-                          std::span<const Tensor> sources, Afterwards afterwards) {
+                          std::span<const Tensor> sources, Afterwards afterwards,
+                          const OnReady& on_ready) {
   // Whatever happens, the steps of the nodes go, and recording is as it was.
   struct Restore {
     Tape& tape;
@@ -106,7 +107,7 @@ Gradients Tape::gradients(Request& request, std::span<const Seed> seeds,
   }
   std::vector<TensorKey> keys;
   for (const Tensor& source : sources) keys.push_back(is_followed(source) ? source : TensorKey());
-  return walk(request, steps_, seeds, keys, afterwards);
+  return walk(request, steps_, seeds, keys, afterwards, on_ready);
 }
 
 void Tape::clear() {

@@ -23,7 +23,8 @@ class Tape final : public Watcher, public std::enable_shared_from_this<Tape> {
   const std::vector<Tensor>& variables() const { return variables_; }
   // Does not record its own ops meanwhile; other tapes do.
   Gradients gradients(Request& request, std::span<const Seed> seeds,
-                      std::span<const Tensor> sources, Afterwards afterwards);
+                      std::span<const Tensor> sources, Afterwards afterwards,
+                      const OnReady& on_ready = {});
   void clear();
 
   void record(const OpDef& def, const Attrs& attrs, std::span<const Tensor> inputs,

@@ -57,6 +57,27 @@ void add_if_any(const std::vector<TensorKey>& from, const std::vector<TensorKey>
   }
 }
 
+// A source's gradient is complete once the walk has visited the first step that takes it.
+struct FirstUse {
+  size_t step;
+  size_t source;
+};
+
+// In the order of the steps.
+std::vector<FirstUse> first_uses(Steps steps, std::span<const TensorKey> sources) {
+  std::unordered_map<TensorKey, size_t, TensorKey::Hash> first;
+  for (const TensorKey& source : sources) first.emplace(source, 0);
+  for (size_t i = steps.size(); i-- > 0;) {
+    for (const TensorKey& key : steps[i]->input_keys()) {
+      if (const auto found = first.find(key); found != first.end()) found->second = i;
+    }
+  }
+  std::vector<FirstUse> uses;
+  for (size_t i = 0; i < sources.size(); ++i) uses.push_back({first[sources[i]], i});
+  std::ranges::sort(uses, {}, [](const FirstUse& use) { return std::pair(use.step, use.source); });
+  return uses;
+}
+
 class Walk {
  public:
   Walk(Steps steps, std::span<const TensorKey> sources) : sources_(sources.begin(), sources.end()) {
@@ -108,13 +129,21 @@ void add_dependencies(Steps steps, KeySet& keys) {
 }
 
 Gradients walk(Request& request, Steps steps, std::span<const Seed> seeds,
-               std::span<const TensorKey> sources, Afterwards afterwards) {
+               std::span<const TensorKey> sources, Afterwards afterwards, const OnReady& on_ready) {
   Walk walk(steps, sources);
   for (const Seed& seed : seeds) walk.add(seed.target, seed.gradient);
+  std::vector<FirstUse> waiting = on_ready ? first_uses(steps, sources) : std::vector<FirstUse>();
+  const auto report_from = [&](size_t step) {
+    for (; !waiting.empty() && waiting.back().step >= step; waiting.pop_back()) {
+      on_ready(waiting.back().source, walk.take(sources[waiting.back().source]));
+    }
+  };
   for (size_t i = steps.size(); i-- > 0;) {
     walk.visit(request, *steps[i]);
     if (afterwards == Afterwards::kReleaseValues) steps[i]->release();
+    report_from(i);
   }
+  report_from(0);
   Gradients gradients;
   for (const TensorKey& source : sources) gradients.push_back(walk.take(source));
   return gradients;

@@ -2,6 +2,7 @@
 
 // The one reverse walk, for graphs and tapes.
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <unordered_set>
@@ -22,11 +23,14 @@ struct Seed {
 };
 
 enum class Afterwards { kKeepValues, kReleaseValues };
+// See GradientOptions::on_ready.
+using OnReady = std::function<void(size_t source, const Gradient&)>;
 
 // Applies the ops that give the gradient of each source. Visits only the steps that lie between a
 // source and a target.
 Gradients walk(Request& request, Steps steps, std::span<const Seed> seeds,
-               std::span<const TensorKey> sources, Afterwards afterwards = Afterwards::kKeepValues);
+               std::span<const TensorKey> sources, Afterwards afterwards = Afterwards::kKeepValues,
+               const OnReady& on_ready = {});
 
 // Adds to `keys` all that is computed from them, or all that they are computed from.
 void add_dependents(Steps steps, KeySet& keys);

@@ -3,8 +3,10 @@
 #include <mutex>
 #include <utility>
 
+#include "api/distribution.h"
 #include "brook/activations.h"
 #include "brook/array.h"
+#include "brook/math.h"
 #include "brook/name_scope.h"
 #include "core/errors.h"
 
@@ -90,7 +92,9 @@ Tensor regularization_loss(const Module& model) {
     const Tensor loss = regularizer ? regularizer(variable) : Tensor();
     if (loss.defined()) losses.push_back(loss);
   }
-  return losses.empty() ? tensor(0.F) : add_n(losses);
+  if (losses.empty()) return tensor(0.F);
+  const Distribution* const replica = Distribution::replica();
+  return replica != nullptr ? add_n(losses) / replica->num_peers() : add_n(losses);
 }
 
 int64_t positive(std::string_view what, int64_t size) {

@@ -1,5 +1,6 @@
 #include "brook/losses.h"
 
+#include "api/distribution.h"
 #include "brook/activations.h"
 #include "brook/array.h"
 #include "brook/math.h"
@@ -30,6 +31,12 @@ Pair aligned(const Tensor& labels, const Tensor& predictions) {
 Tensor class_indices(const Tensor& labels, const Tensor& scores) {
   const bool has_spare_axis = labels.rank() > 0 && labels.rank() == scores.rank();
   return cast(has_spare_axis ? squeeze(labels, {-1}) : labels, DType::kInt64);
+}
+
+// A replica's mean is its share of that of the whole batch, so the shares' gradients add up.
+Tensor over_replicas(const Tensor& count) {
+  Distribution* const replica = Distribution::replica();
+  return replica != nullptr ? replica->sum(count) : count;
 }
 
 Tensor mean_per_example(const Tensor& errors, const LossOptions& options) {
@@ -68,9 +75,9 @@ Tensor reduce_loss(const Tensor& losses, const LossOptions& options) {
   Tensor sum = reduce_sum(weighted);
   if (options.reduction == Reduction::kSum) return sum;
   if (options.reduction == Reduction::kWeightedMean && weights.defined()) {
-    return divide_no_nan(sum, reduce_sum(broadcast_to(weights, shape_of(weighted))));
+    return divide_no_nan(sum, over_replicas(reduce_sum(broadcast_to(weights, shape_of(weighted)))));
   }
-  return divide_no_nan(sum, cast(size_of(weighted), sum.dtype()));
+  return divide_no_nan(sum, cast(over_replicas(size_of(weighted)), sum.dtype()));
 }
 
 Tensor mean_squared_error(const Tensor& labels, const Tensor& predictions,

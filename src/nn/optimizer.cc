@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "api/distribution.h"
 #include "brook/array.h"
 #include "brook/gradients.h"
 #include "brook/math.h"
@@ -161,6 +162,10 @@ void Optimizer::update_all(const std::vector<Gradient>& gradients,
 Tensor Optimizer::apply(const std::vector<Gradient>& gradients,
                         const std::vector<Variable>& variables) const {
   check_update(gradients, variables, iterations());
+  if (Distribution* const replica = Distribution::replica()) {
+    replica->update(gradients, variables, [&](const auto& sums) { apply(sums, variables); });
+    return tensor(true);
+  }
   build(variables);
   const NameScope scope(state_->rule.name, "optimizer");
   return run_update([&] { update_all(gradients, variables); });
@@ -170,6 +175,10 @@ Tensor Optimizer::minimize(const std::function<Tensor()>& loss, const Module& mo
   GradientTape tape;
   const Tensor value = loss();
   const std::vector<Variable> variables = model.trainable();
+  if (Distribution* const replica = Distribution::replica()) {
+    replica->minimize(tape, value, variables, [&](const auto& sums) { apply(sums, variables); });
+    return value;
+  }
   const std::vector<Gradient> gradients = tape.gradient(value, variables);
   return after_update(value, [&] { apply(gradients, variables); });
 }

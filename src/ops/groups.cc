@@ -25,6 +25,7 @@ std::span<const ops::Group> ops::groups() {
 
 void register_builtin_ops(OpRegistry& registry) {
   for (const ops::Group& group : ops::groups()) group.register_ops(registry);
+  ops::register_collective_ops(registry);
 }
 
 }  // namespace brook

@@ -31,5 +31,7 @@ void register_text_ops(OpRegistry& registry);
 void register_sparse_ops(OpRegistry& registry);
 void register_control_ops(OpRegistry& registry);
 void register_file_ops(OpRegistry& registry);
+// Defined by the layer `distribute`. They are the library's own, and in no group.
+void register_collective_ops(OpRegistry& registry);
 
 }  // namespace brook::ops

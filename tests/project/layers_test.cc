@@ -15,9 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // A layer may include itself and those before it.
-const std::vector<std::string> kLayers = {"core",    "compute",  "graph", "api",
-                                          "io",      "autodiff", "ops",   "compile",
-                                          "runtime", "frontend", "nn",    "data"};
+const std::vector<std::string> kLayers = {"core",     "compute", "graph",     "api",     "io",
+                                          "autodiff", "ops",     "compile",   "runtime", "frontend",
+                                          "nn",       "data",    "distribute"};
 
 struct Include {
   std::string file;  // From the project's root.

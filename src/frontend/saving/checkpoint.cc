@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "api/distribution.h"
 #include "core/errors.h"
 #include "frontend/saving/object_tree.h"
 #include "frontend/saving/stored_variables.h"
@@ -123,6 +124,7 @@ Variable save_counter(const Module& checkpoint) {
   const std::string name(kSaveCounter);
   if (const auto member = checkpoint.find(name)) return member->variable;
   const EagerScope eager;
+  const Distribution::Use unmirrored(nullptr);
   return checkpoint.add(name, Variable(tensor(int64_t{0}), {.name = name, .trainable = false}));
 }
 
@@ -194,6 +196,7 @@ std::string Checkpoint::save(const std::string& prefix) const {
   const int64_t number = to_tensor(before).item<int64_t>() + 1;
   std::string numbered = format("{}-{}", prefix, number);
   counter.assign(Value::scalar(number));
+  if (std::ranges::any_of(variables(), is_saved_elsewhere)) return numbered;
   try {
     save_variables(numbered, *this);
     io::record_checkpoint(numbered, options_.keep);
