@@ -78,8 +78,11 @@ def tidy() -> bool:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     flags = {Path(entry["file"]): clang_flags(entry["command"]) for entry in entries}
     headers = [ROOT / "include", ROOT / "compat/include", BUILD / "generated/compat"]
-    outside_the_build = ["-xc++", "-std=c++20", *(f"-I{folder}" for folder in headers)]
+    outside_the_build = ["-std=c++20", *(f"-I{folder}" for folder in headers)]
     sources = [ROOT / name for name in files_ending(".cc", ".c")]
+    for path in sources:
+        if path.suffix == ".c":
+            flags.setdefault(path, ["-std=c11", *outside_the_build[1:]])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         jobs = [
             pool.submit(tidy_file, path, flags.get(path, outside_the_build)) for path in sources

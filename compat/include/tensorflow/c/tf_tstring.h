@@ -47,6 +47,8 @@ typedef struct TF_TString {
   } u;
 } TF_TString;
 
+/* NOLINTBEGIN(modernize-use-nullptr): this is C. */
+
 /* If memory runs out, a function that would grow a string leaves it empty. */
 
 static inline void TF_TString_Init(TF_TString* string) { memset(string, 0, sizeof *string); }
@@ -175,6 +177,8 @@ static inline void TF_TString_Move(TF_TString* string, TF_TString* source) {
   *string = *source;
   TF_TString_Init(source);
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 /* The same as functions of the library, for bindings that cannot use inline ones. */
 
