@@ -101,6 +101,8 @@ class BROOK_API TreeDataset {
   TreeDataset concatenate(const TreeDataset& other) const;
   /// Has a thread make up to `buffer_size` elements ahead. Their order stays.
   TreeDataset prefetch(int64_t buffer_size) const;
+  /// Keeps the elements of the first pass that ends without an error, and gives those from then on.
+  TreeDataset cache() const;
 
   const TypeSpec& element_spec() const;
   /// The number of elements, `kInfinite`, or `kUnknown` if only a pass can tell.
@@ -187,6 +189,7 @@ class Dataset {
     return Dataset(trees_.concatenate(other.trees_));
   }
   Dataset prefetch(int64_t buffer_size) const { return Dataset(trees_.prefetch(buffer_size)); }
+  Dataset cache() const { return Dataset(trees_.cache()); }
 
   const TypeSpec& element_spec() const { return trees_.element_spec(); }
   int64_t cardinality() const { return trees_.cardinality(); }

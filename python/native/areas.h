@@ -20,5 +20,11 @@ void bind_structure(nb::module_& m);
 void bind_function(nb::module_& m);
 void bind_control_flow(nb::module_& m);
 void bind_composite_ops(nb::module_& m);
+void bind_sessions(nb::module_& m);
+void bind_variable_scopes(nb::module_& m);
+void bind_saving(nb::module_& m);
+void bind_datasets(nb::module_& m);
+void bind_layers(nb::module_& m);
+void bind_training(nb::module_& m);
 
 }  // namespace brook::python

@@ -52,4 +52,10 @@ NB_MODULE(_core, m) {
   bind_function(m);
   bind_control_flow(m);
   bind_composite_ops(m);
+  bind_sessions(m);
+  bind_variable_scopes(m);
+  bind_saving(m);
+  bind_datasets(m);
+  bind_layers(m);
+  bind_training(m);
 }

@@ -5,7 +5,9 @@ docs/python.md lists what is here, and how it differs from TensorFlow.
 
 # ruff: noqa: F401
 # mypy: implicit-reexport
+import importlib as _importlib
 import threading as _threading
+import typing as _typing
 
 from tensorbrook import (
     _core,
@@ -15,12 +17,15 @@ from tensorbrook import (
     _slicing,
     autograph,
     bitwise,
+    compat,
     config,
+    data,
     debugging,
     dtypes,
     errors,
     experimental,
     image,
+    initializers,
     io,
     linalg,
     math,
@@ -29,9 +34,12 @@ from tensorbrook import (
     ragged,
     random,
     raw_ops,
+    saved_model,
     signal,
     sparse,
     strings,
+    summary,
+    train,
 )
 from tensorbrook._array import (
     argsort,
@@ -111,7 +119,9 @@ from tensorbrook._creation import (
 )
 from tensorbrook._function import function
 from tensorbrook._gradients import GradientTape, UnconnectedGradients, custom_gradient, gradients
+from tensorbrook._graph import Graph, import_graph_def
 from tensorbrook._indexed_slices import IndexedSlices, IndexedSlicesSpec
+from tensorbrook._module import Module
 from tensorbrook._operation import Operation
 from tensorbrook._optional import OptionalSpec
 from tensorbrook._py_function import numpy_function, print, py_function
@@ -132,6 +142,7 @@ from tensorbrook._tensor import Tensor
 from tensorbrook._tensor_array import TensorArray, TensorArraySpec
 from tensorbrook._type_spec import TensorSpec, TypeSpec, type_spec_from_value
 from tensorbrook._variable import Variable
+from tensorbrook._variable_scope import AUTO_REUSE, get_variable, get_variable_scope, variable_scope
 from tensorbrook.debugging import Assert, assert_equal, assert_greater, assert_less, assert_rank
 from tensorbrook.dtypes import (
     DType,
@@ -157,6 +168,11 @@ from tensorbrook.dtypes import (
     uint64,
     variant,
 )
+from tensorbrook.initializers import Constant as constant_initializer
+from tensorbrook.initializers import Ones as ones_initializer
+from tensorbrook.initializers import RandomNormal as random_normal_initializer
+from tensorbrook.initializers import RandomUniform as random_uniform_initializer
+from tensorbrook.initializers import Zeros as zeros_initializer
 from tensorbrook.linalg import norm
 from tensorbrook.math import (
     abs,
@@ -230,6 +246,18 @@ from tensorbrook.strings import as_string
 __version__: str = _core.version
 newaxis = None
 
-_missing.explain_missing_names(__name__)
+if _typing.TYPE_CHECKING:
+    from tensorbrook import keras
+    from tensorbrook.keras import losses, metrics, optimizers
+else:
+
+    def __getattr__(name: str) -> object:
+        """Keras is imported on first use."""
+        if name not in ("keras", "losses", "metrics", "optimizers"):
+            _missing.missing(__name__)(name)
+        keras = _importlib.import_module(__name__ + ".keras")
+        return keras if name == "keras" else getattr(keras, name)
+
+
 if _threading.current_thread() is _threading.main_thread():
     _core.handle_signals_in_runs()

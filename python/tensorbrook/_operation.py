@@ -45,7 +45,7 @@ class Operation:
     @property
     def graph(self) -> Any:
         found = GRAPHS.get(self._node.graph_id)
-        return FunctionGraph(self._node.graph_nodes()) if found is None else found
+        return found or tf.Graph._of(_core.graph_around(self._node))
 
     def get_attr(self, name: str) -> Any:
         """The value of an attr; bytes for a string. Raises ValueError if there is none."""

@@ -31,8 +31,6 @@ struct Optimizer::State {
   std::unordered_map<TensorKey, Known, TensorKey::Hash> known;
 };
 
-namespace {
-
 Variable make_slot(const Variable& variable, const Optimizer::Slot& slot) {
   const InitScope outside;
   const NameScope beside(variable.name() + '/');
@@ -41,12 +39,16 @@ Variable make_slot(const Variable& variable, const Optimizer::Slot& slot) {
                              .shape = variable.shape(),
                              .use_resource = variable.options().use_resource,
                              .slice = variable.options().slice};
-  if (options.slice) options.slice->full_name += '/' + slot.name;
+  if (options.slice) {  // With the suffix that it gets if the name is taken.
+    options.slice->full_name += unique_name(slot.name, false).substr(variable.name().size());
+  }
   const Tensor initial = cast(tensor(slot.initial), variable.dtype());
   return Variable(variable.shape().is_fully_known() ? fill(variable.shape().dims(), initial)
                                                     : fill(shape_of(variable), initial),
                   options);
 }
+
+namespace {
 
 void check_update(const std::vector<Gradient>& gradients, const std::vector<Variable>& variables,
                   const Variable& own) {

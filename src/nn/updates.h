@@ -5,9 +5,12 @@
 
 #include <functional>
 
-#include "brook/tensor.h"
+#include "brook/optimizers.h"
 
 namespace brook::nn {
+
+// A variable of the same shape, kind and partitioning, named after both.
+Variable make_slot(const Variable& variable, const Optimizer::Slot& slot);
 
 // Returns a bool scalar. In a v1::Graph, `update` happens in the runs that fetch it.
 Tensor run_update(const std::function<void()>& update);

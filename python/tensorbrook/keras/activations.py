@@ -1,0 +1,40 @@
+"""Activation functions, which layers also take by name."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorbrook as tf
+from tensorbrook._missing import explain_missing_names
+from tensorbrook._named import find_named
+
+elu, selu, gelu, relu6, leaky_relu = (
+    tf.nn.elu,
+    tf.nn.selu,
+    tf.nn.gelu,
+    tf.nn.relu6,
+    tf.nn.leaky_relu,
+)
+softmax, log_softmax = tf.nn.softmax, tf.nn.log_softmax
+softplus, softsign = tf.nn.softplus, tf.nn.softsign
+sigmoid, tanh, exponential = tf.sigmoid, tf.tanh, tf.exp
+swish = silu = tf.nn.silu
+
+
+def linear(x: Any) -> Any:
+    """`x`."""
+    return x
+
+
+def relu(x: Any, alpha: float = 0.0, max_value: float | None = None, threshold: float = 0.0) -> Any:
+    """`x` above `threshold`, up to `max_value`; below, `alpha * (x - threshold)`."""
+    y = tf.where(x > threshold, x, alpha * (x - threshold)) if alpha or threshold else tf.nn.relu(x)
+    return y if max_value is None else tf.minimum(y, max_value)
+
+
+def get(identifier: Any) -> Any:
+    """The function that a name stands for; `linear` for None."""
+    return linear if identifier is None else find_named(identifier, __name__)
+
+
+explain_missing_names(__name__)
