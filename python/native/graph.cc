@@ -76,6 +76,7 @@ void bind_graph(nb::module_& m) {
   nb::class_<NodeHandle>(m, "Node")
       .def_prop_ro("name", [](const NodeHandle& h) { return h.node->name(); })
       .def_prop_ro("op", [](const NodeHandle& h) { return h.node->op(); })
+      .def_prop_ro("device", [](const NodeHandle& h) { return h.node->spec().device; })
       .def_prop_ro("id", [](const NodeHandle& h) { return h.node->id(); })
       .def_prop_ro("graph_id", [](const NodeHandle& h) { return id_of(*h.graph); })
       .def("describe", describe)

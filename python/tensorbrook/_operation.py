@@ -31,6 +31,11 @@ class Operation:
         return self._node.op
 
     @property
+    def device(self) -> str:
+        """Where an exported graph places it; usually empty. Here all ops run on the CPU."""
+        return self._node.device
+
+    @property
     def inputs(self) -> list[Tensor]:
         return self._node.describe()[0]
 

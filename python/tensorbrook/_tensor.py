@@ -40,7 +40,10 @@ class Tensor(_core.TensorBase):
     `tf.function` is traced.
     """
 
-    device = "/job:localhost/replica:0/task:0/device:CPU:0"
+    @property
+    def device(self) -> str:
+        is_symbolic = isinstance(self, SymbolicTensor)
+        return self.op.device if is_symbolic else "/job:localhost/replica:0/task:0/device:CPU:0"
 
     if TYPE_CHECKING:  # What only one of the subclasses has.
 

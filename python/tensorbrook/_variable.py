@@ -32,7 +32,6 @@ class Variable(Operators):
 
     _native: _core.Variable
     constraint: Callable[[Tensor], Tensor] | None = None
-    device = Tensor.device
 
     def __init__(
         self,
@@ -107,6 +106,10 @@ class Variable(Operators):
     @property
     def trainable(self) -> bool:
         return self._native.trainable
+
+    @property
+    def device(self) -> str:
+        return self._native.unwatched_handle.device
 
     @property
     def handle(self) -> Tensor:

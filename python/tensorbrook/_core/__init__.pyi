@@ -62,6 +62,7 @@ def einsum(equation: str, operands: Sequence[Tensor], /) -> Tensor: ...
 # graph.cc
 
 class Node:
+    device: str
     @property
     def name(self) -> str: ...
     @property

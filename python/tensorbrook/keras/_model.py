@@ -32,8 +32,10 @@ def refuse_other_formats(path: Path, save_format: str | None = None) -> None:
         )
 
 
-def _to_python(logs: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: float(x) if x.shape.rank == 0 else x.numpy() for key, x in logs.items()}
+def _to_python(logs: Mapping[str, Any], order: list[str]) -> dict[str, Any]:
+    """A traced function sorts the keys, so those in `order` are put first again."""
+    values = {key: _core.convert(logs[key]) for key in (*order, *logs) if key in logs}
+    return {key: float(x) if x.shape.rank == 0 else x.numpy() for key, x in values.items()}
 
 
 class Model(Layer):
@@ -201,10 +203,12 @@ class Model(Layer):
 
     def _pass(self, kind: str, batches: Batches, callbacks: CallbackList) -> Iterator[Any]:
         step = self._step(kind, batches.spec)
+        order: list[str] = []
         for index, batch in enumerate(batches):
             callbacks.tell(f"on_{kind}_batch_begin", index, {})
             result = step(batch)
-            logs = {"outputs": result} if kind == "predict" else _to_python(result)
+            order = self.metrics_names if index == 0 else order
+            logs = {"outputs": result} if kind == "predict" else _to_python(result, order)
             callbacks.tell(f"on_{kind}_batch_end", index, logs)
             yield result if kind == "predict" else logs
             if kind == "train" and self.stop_training:
@@ -291,9 +295,8 @@ class Model(Layer):
         logs = self._test(batches, CallbackList(callbacks or (), self, verbose, batches.steps))
         return self._report(logs, return_dict)
 
-    def _report(self, logs: dict[str, Any], as_dict: bool) -> Any:
-        order = [name for name in self.metrics_names if name in logs]
-        logs = {name: logs[name] for name in (*order, *logs)}
+    @staticmethod
+    def _report(logs: dict[str, Any], as_dict: bool) -> Any:
         values = list(logs.values())
         return logs if as_dict else values[0] if len(values) == 1 else values
 
@@ -318,7 +321,8 @@ class Model(Layer):
     def _on_batch(self, kind: str, data: tuple[Any, ...], return_dict: bool) -> Any:
         step = self._step(kind)
         self.reset_metrics()
-        return self._report(_to_python(step(_batches.as_tensors(data))), return_dict)
+        logs = step(_batches.as_tensors(data))
+        return self._report(_to_python(logs, self.metrics_names), return_dict)
 
     def train_on_batch(
         self, x: Any, y: Any = None, sample_weight: Any = None, *, return_dict: bool = False

@@ -40,8 +40,9 @@ PartialShape TensorArray::refine_element_shape(const PartialShape& shape) {
 
 void TensorArray::check_index(int64_t index, std::string_view verb) const {
   if (index < 0 || index >= elements_.size()) {
-    throw invalid_argument("cannot {} index {} of a TensorArray of size {}", verb, index,
-                           elements_.size());
+    throw invalid_argument("cannot {} index {} of a TensorArray of size {}{}", verb, index,
+                           elements_.size(),
+                           verb == "write" && index >= 0 ? ", which cannot be resized" : "");
   }
 }
 
