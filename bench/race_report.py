@@ -102,6 +102,13 @@ def svg_text(x: float, y: float, text: str, style: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(text)}</text>'
 
 
+def svg_document(width: int, height: int, parts: list[str]) -> str:
+    size = f'width="{width}" height="{height}"'
+    style = 'font-family="sans-serif" font-size="12" fill="#1f2328"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}>'
+    return "\n".join([head, f'<rect {size} fill="white"/>', *parts, "</svg>\n"])
+
+
 def svg_panel(suite: str, timings: list[Timing], x: int, y: int) -> list[str]:
     names = [SUBJECT, *rivals_in(timings)]
     parts = [svg_text(x + LABEL_WIDTH, y, f"{suite} ({len(timings)} cases)", 'font-weight="bold"')]
@@ -128,7 +135,4 @@ def svg_chart(results: Results) -> str:
         row, column = divmod(i, PANELS_ACROSS)
         parts += svg_panel(suite, timings, column * PANEL_WIDTH, 56 + row * panel_height)
         bottom = 36 + (row + 1) * panel_height
-    size = f'width="{PANELS_ACROSS * PANEL_WIDTH}" height="{bottom}"'
-    style = 'font-family="sans-serif" font-size="12" fill="#1f2328"'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}>'
-    return "\n".join([head, f'<rect {size} fill="white"/>', *parts, "</svg>\n"])
+    return svg_document(PANELS_ACROSS * PANEL_WIDTH, bottom, parts)
