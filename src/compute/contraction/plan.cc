@@ -33,6 +33,7 @@ StrategyPtr choose_strategy(const Contraction& given) {
   if (products > kFewProducts && problem.dtype != DType::kUInt64) {
     const bool has_bias =
         std::ranges::any_of(given.axes, [](const Axis& x) { return x.bias != 0; });
+    if (StrategyPtr strategy = plan_vector_matrix(problem, has_bias)) return strategy;
     const std::optional<Choice> choice = choose_scheme(problem, has_bias, max_threads());
     if (choice) return plan_boxes(problem, *choice);
   }

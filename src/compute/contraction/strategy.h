@@ -29,6 +29,9 @@ using StrategyPtr = std::shared_ptr<const Strategy>;
 // Scalar loops, for any axes and any dtype but the signed integers.
 StrategyPtr plan_loops(const Contraction& problem);
 
+// Null unless it is one float32 vector times a constant matrix.
+StrategyPtr plan_vector_matrix(const Contraction& problem, bool has_bias);
+
 struct Choice;
 // Vector kernels over cache-sized boxes, as `choice` says.
 StrategyPtr plan_boxes(const Contraction& problem, const Choice& choice);

@@ -102,6 +102,21 @@ TEST(Contraction, ShortBoxesSharePackedOperands) {
   });
 }
 
+TEST(Contraction, OneVectorTimesConstantWeights) {
+  Random random = seeded();
+  on_each_instruction_set([&] {
+    for (const char* equation : {"b,ba->a", "b,ab->a"}) {
+      for (const Dims& sizes : {Dims{8, 3}, Dims{16, 8}, Dims{45, 21}, Dims{250, 403}}) {
+        Contraction problem = dense_contraction(kFloat32, equation, sizes);
+        problem.constant_b = true;
+        EXPECT_TRUE(ContractionPlan(problem).describe().starts_with("vector by matrix"));
+        for (int epilogues = 0; epilogues < 4; ++epilogues) expect_naive_result(random, problem);
+        expect_same_bits_for_any_threads(random, problem);
+      }
+    }
+  });
+}
+
 // Adding 0.1 so many times, one by one in float32, would be wrong by several percent.
 TEST(Contraction, LongSumsStayAccurate) {
   constexpr int64_t kTerms = 4'000'000;
