@@ -69,7 +69,8 @@ class Folder {
     for (Op* op : ops) {
       follow_replacements(*op);
       for (Region* inner : op->regions) enter(*op, *inner);
-      if (!op->may_be_skipped) fold(*op, region);
+      fold_branches(unit_, *op, region);
+      if (op->replacement.empty() && !op->may_be_skipped) fold(*op, region);
       if (!op->replacement.empty()) continue;
       if (infers_shapes_) infer_types(*op);
       region.ops.push_back(op);

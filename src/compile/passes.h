@@ -43,6 +43,10 @@ void fold_constants(Unit& unit, bool infers_shapes, RunContext& run);
 // The outputs of a kernel whose inputs are all constants.
 std::vector<Value> run_kernel(const Op& op, RunContext& run);
 
+// One step of that pass. If the predicate of a Switch is constant, one side goes and the other is
+// sure to run. It may replace the op, and append to `region.ops`.
+void fold_branches(Unit& unit, Op& op, Region& region);
+
 // Sets the op's types from those of its inputs, as far as they are sure.
 void infer_types(Op& op);
 // What a kernel's shape rule says, or throws.

@@ -54,6 +54,16 @@ TEST_F(Pass, FoldsConstants) {
   EXPECT_EQ(effect(&Options::fold_constants, y, "Exp("), std::pair(1, 0));
 }
 
+TEST_F(Pass, KeepsOnlyTheSideThatAConstantChooses) {
+  const auto side = [](const char* op) {
+    return [op](TestGraph& f, const Outputs& v) { return Outputs{f.add(op, v)}; };
+  };
+  const Output y = g.switched(g.constant(tensor(false)), {x}, side("Exp"), side("Tanh"))[0];
+  const std::string text = listing(y);
+  EXPECT_EQ(count(text, "Tanh("), 1) << text;
+  EXPECT_EQ(count(text, "Exp(") + count(text, "switch(") + count(text, "if live"), 0) << text;
+}
+
 TEST_F(Pass, LeavesLargeAndFailingConstantsToTheRun) {
   const Output large = g.add("Fill", {g.constant(tensor({1000, 1000})), g.constant(tensor(1.F))});
   EXPECT_EQ(count(listing(large), "Fill("), 1);
