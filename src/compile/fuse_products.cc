@@ -97,9 +97,9 @@ class Chain {
     const int64_t count = period(term);
     const PartialShape& result = members_.back()->output().shape();
     const bool is_whole = count != kUnknown && count == result.num_elements();
-    if (count == 0 || (product().is_convolution() && !is_whole && !is_per_channel(term))) {
-      return false;
-    }
+    // A bias over several axes is fast only if they are all the weights', as in a dense layer.
+    const bool may_span_axes = product().is("Einsum") && is_steady(product().inputs[1]);
+    if (count == 0 || !(is_whole || is_per_channel(term) || may_span_axes)) return false;
     if (is_steady(term) && (!is_whole || is_per_channel(term))) {
       has_bias_ = !has_live_bias_;
       return has_bias_;

@@ -86,6 +86,10 @@ void absorb_transposes(Op& product) {
 void simplify(Unit& unit) {
   for_each_region(unit.root, &count_uses);
   rewrite(unit.root, [&](Op& op, Region& region) {
+    // Restored tensors that are equal share their memory, and their variables may go on doing so.
+    if (op.is("AssignVariableOp") && op.inputs[1].op->is("RestoreV2")) {
+      op.attrs.set("_shares_value", true);
+    }
     if (!op.is_pure || op.may_be_skipped) return;
     if (gives_its_input(op)) {
       op.inputs[0].op->uses += op.uses;

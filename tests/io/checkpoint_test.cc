@@ -39,6 +39,22 @@ Tensor restore_slice(const std::string& prefix, const char* slice, DType dtype =
                 {{"dtypes", std::vector{dtype}}});
 }
 
+TEST(Checkpoint, EqualTensorsShareMemoryButMereLookalikesDoNot) {
+  const TempFolder folder;
+  const Tensor w = random_tensor(DType::kFloat32, {70'000});
+  const Tensor names = tensor(Strings{"a", "b"});
+  const Tensor whole = tensor(Strings{"", ""});
+  raw_op("SaveV2", {tensor(folder / "c"), names, whole, w, w});
+  const std::vector<Tensor> both = raw_op("RestoreV2", {tensor(folder / "c"), names, whole},
+                                          {{"dtypes", std::vector(2, DType::kFloat32)}});
+  expect_close(both[1], w, 0);
+  EXPECT_EQ(value_of(both[0]).data(), value_of(both[1]).data());
+
+  Value other = value_of(w).clone();
+  other.mutable_elements<float>().back() += 1;
+  expect_close(to_tensor(io::CheckpointReader(folder / "c").read_sharing("b", other)), w, 0);
+}
+
 TEST(Crc32c, MatchesThePublishedCheckValues) {
   EXPECT_EQ(io::crc32c("123456789"), 0xe3069283);
   EXPECT_EQ(io::crc32c("56789", io::crc32c("1234")), 0xe3069283);

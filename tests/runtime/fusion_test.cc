@@ -106,6 +106,23 @@ TEST_F(Fusion, SeesAWriteThroughAHandleThatItCannotTrace) {
   expect_close(result(y, tensor({3.F, 4.F})), tensor({3.F, 4.F}));
 }
 
+TEST_F(Fusion, VariablesRestoredFromEqualTensorsStayIndependent) {
+  const TempFolder folder;
+  using Strings = std::vector<std::string>;
+  const Tensor where[] = {tensor(folder / "c"), tensor(Strings{"a", "b"}), tensor(Strings(2))};
+  raw_op("SaveV2", {where[0], where[1], where[2], ones({4}), ones({4})});
+  const Output saved =
+      g.add("RestoreV2", {g.constant(where[0]), g.constant(where[1]), g.constant(where[2])},
+            {{"dtypes", std::vector(2, kFloat)}});
+  const Output a = g.resource_variable(kFloat);
+  const Output b = g.resource_variable(kFloat);
+  run(session, {}, {},
+      {g.add("AssignVariableOp", {a, saved}), g.add("AssignVariableOp", {b, sibling(saved, 1)})});
+  run(session, {}, {{x, ones({4})}}, {g.add("AssignAddVariableOp", {a, x})});
+  expect_close(run(session, {read(a)})[0], ones({4}) * 2);
+  expect_close(run(session, {read(b)})[0], ones({4}));
+}
+
 TEST_F(Fusion, AnErrorNamesTheMemberAtFault) {
   const Output product = g.add("MatMul", {x, weights({3, 2})});
   const Output biased = g.add("BiasAdd", {product, weights({1})});

@@ -1,5 +1,5 @@
-// One float32 vector times a constant matrix: a dense layer or a recurrent cell on one example. Each
-// weight is used once, so the time is that of reading them, and all depends on where they lie.
+// One float32 vector times a constant matrix: a dense layer or a recurrent cell on one example.
+// Each weight is used once, so the time is that of reading them, and all depends on where they lie.
 
 #include <algorithm>
 #include <atomic>
@@ -60,7 +60,8 @@ void run_panel(const float* x, const float* packed, float* y, int64_t depth, int
   float sums[kWidth];
   multiply_panel(x, packed + begin * depth, depth, sums);
   const auto finish = [&](auto tag, int64_t i) HWY_ATTR {
-    const auto all = [&](double number) HWY_ATTR { return hn::Set(tag, static_cast<float>(number)); };
+    const auto all = [&](double number)
+                         HWY_ATTR { return hn::Set(tag, static_cast<float>(number)); };
     auto sum = hn::LoadU(tag, sums + (i - begin)) * all(epilogue.alpha.real());
     if (epilogue.beta != 0.0) sum += hn::LoadU(tag, y + i) * all(epilogue.beta.real());
     for (const void* term : {epilogue.residual, epilogue.bias}) {
@@ -118,12 +119,13 @@ class VectorMatrix final : public Strategy {
     });
   }
 
-  // A thread always gets the same panels, and takes them forwards and backwards by turns. So if they
-  // do not all fit its cache, it starts with those that are still there.
+  // A thread always gets the same panels, and takes them forwards and backwards by turns. So if
+  // they do not all fit its cache, it starts with those that are still there.
   void run(const void* a, const void* b, void* c, const Epilogue& epilogue) const override {
     const bool is_backwards = !was_backwards_.load(std::memory_order_relaxed);
     was_backwards_.store(is_backwards, std::memory_order_relaxed);
-    const int64_t shares = std::clamp<int64_t>(packed_b_bytes() / kLeastShareBytes, 1, max_threads());
+    const int64_t shares =
+        std::clamp<int64_t>(packed_b_bytes() / kLeastShareBytes, 1, max_threads());
     const auto run_share = [a, b, c, epilogue, is_backwards, shares, panels = panels_,
                             depth = depth_.extent, end = outputs_.extent](int64_t share, int) {
       const int64_t first = panels * share / shares;

@@ -1,8 +1,10 @@
 #include "io/checkpoint/elements.h"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
+#include "core/allocator.h"
 #include "core/errors.h"
 #include "io/checkpoint/crc32c.h"
 #include "io/raw_elements.h"
@@ -97,6 +99,18 @@ Value read_elements(const InputFile& shard, const CheckpointEntry& entry) {
     throw damaged_shard(shard, "a checksum does not match; it is damaged, or from another save");
   }
   return value;
+}
+
+bool has_same_bytes(const InputFile& shard, const CheckpointEntry& entry, const Value& value) {
+  check_elements_fit(shard, entry);
+  if (entry.size != value.byte_size()) return false;
+  const Scratch piece(kPieceBytes);
+  for (int64_t done = 0; done < entry.size; done += kPieceBytes) {
+    const int64_t count = std::min(kPieceBytes, entry.size - done);
+    shard.read(entry.offset + done, piece.data(), count);
+    if (std::memcmp(piece.data(), value.data() + done, count) != 0) return false;
+  }
+  return true;
 }
 
 CheckpointEntry write_elements(OutputFile& shard, const Value& value) {

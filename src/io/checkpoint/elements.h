@@ -15,6 +15,9 @@ void check_elements_fit(const InputFile& shard, const CheckpointEntry& entry);
 // Checks the sizes before it allocates, and the checksum after reading. Throws kDataLoss.
 Value read_elements(const InputFile& shard, const CheckpointEntry& entry);
 
+// Whether the stored bytes are those of `value`, which holds numbers. Throws kDataLoss.
+bool has_same_bytes(const InputFile& shard, const CheckpointEntry& entry, const Value& value);
+
 // Appends `value`, which holds no handles, and says where it went.
 CheckpointEntry write_elements(OutputFile& shard, const Value& value);
 

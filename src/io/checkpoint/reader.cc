@@ -74,6 +74,26 @@ Value CheckpointReader::read(std::string_view name, const Slice& slice) const {
   }
 }
 
+std::vector<size_t> CheckpointReader::find_twins(std::span<const std::string> names) const {
+  std::map<std::pair<uint32_t, int64_t>, size_t> first_by_checksum;
+  std::vector<size_t> twins;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const CheckpointEntry& own = entry(names[i]);
+    const size_t first = first_by_checksum.try_emplace({own.checksum, own.size}, i).first->second;
+    const CheckpointEntry& other = entry(names[first]);
+    const bool is_alike = is_floating(own.dtype) && own.dtype == other.dtype &&
+                          own.shape == other.shape && own.slices.empty() && other.slices.empty();
+    twins.push_back(is_alike ? first : i);
+  }
+  return twins;
+}
+
+Value CheckpointReader::read_sharing(std::string_view name, const Value& twin) const {
+  const CheckpointEntry& own = entry(name);
+  const bool may_share = twin.defined() && twin.shape() == own.shape;
+  return may_share && has_same_bytes(shard_of(own), own, twin) ? twin : read(name);
+}
+
 // The pieces cover `wanted` exactly, and their files are long enough.
 std::vector<CheckpointReader::Piece> CheckpointReader::find_pieces(std::string_view name,
                                                                    const Slice& wanted) const {

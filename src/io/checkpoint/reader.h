@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,12 @@ class CheckpointReader {
   // kDataLoss, or kInvalidArgument if `slice` is of another shape or was not saved in full.
   Value read(std::string_view name) const;
   Value read(std::string_view name, const Slice& slice) const;
+
+  // For each of `names`, an earlier one that looks the same in the index, or else itself. Keras 3
+  // saves every weight twice.
+  std::vector<size_t> find_twins(std::span<const std::string> names) const;
+  // All of a tensor. If it equals `twin`, the value of the name that `find_twins` gave, it is that.
+  Value read_sharing(std::string_view name, const Value& twin) const;
 
  private:
   struct Piece;

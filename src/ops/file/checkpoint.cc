@@ -48,12 +48,17 @@ void restore_kernel(KernelContext& c) {
     }
   }
   std::vector<Value> values(count);
-  parallel_tasks(count, [&](int64_t i, int /*thread*/) {
-    if (!c.is_output_used(static_cast<int>(i))) return;
-    c.run().check_cancelled();
-    values[i] = slices[i].empty() ? reader.read(names[i])
-                                  : reader.read(names[i], io::Slice::parse(slices[i]));
-  });
+  // Equal tensors share their memory until one of them is written.
+  const std::vector<size_t> twins = reader.find_twins(names);
+  for (const bool reads_twins : {false, true}) {
+    parallel_tasks(count, [&](int64_t i, int /*thread*/) {
+      const bool is_twin = std::cmp_not_equal(twins[i], i);
+      if (is_twin != reads_twins || !c.is_output_used(static_cast<int>(i))) return;
+      c.run().check_cancelled();
+      values[i] = slices[i].empty() ? reader.read_sharing(names[i], values[twins[i]])
+                                    : reader.read(names[i], io::Slice::parse(slices[i]));
+    });
+  }
   for (int i = 0; i < count; ++i) {
     if (values[i].defined()) c.set_output(i, std::move(values[i]));
   }

@@ -135,7 +135,9 @@ void assign_shape(ShapeContext& c) {
 }
 
 struct AssignKernel {
-  explicit AssignKernel(const Attrs& attrs) : validates(attrs["validate_shape"].as_bool()) {}
+  explicit AssignKernel(const Attrs& attrs)
+      : validates(attrs["validate_shape"].as_bool()),
+        shares(attrs.find("_shares_value") != nullptr) {}
 
   void operator()(KernelContext& c) const {
     VariableCell& cell = variable_input(c, 0, c.input(1).dtype());
@@ -144,12 +146,14 @@ struct AssignKernel {
     if (validates && (cell.is_initialized() || c.num_outputs() > 0)) {
       require_fit(cell, cell.is_initialized() ? cell.read().shape() : cell.declared_shape(), value);
     }
-    value.make_unique();  // It may be the caller's memory, which the variable would outlive.
+    // It may be the caller's memory, which the variable would outlive.
+    if (!shares) value.make_unique();
     cell.assign(std::move(value));
     pass_ref_on(c);
   }
 
   bool validates;
+  bool shares;  // The compiler has found that the value is in the library's own memory.
 };
 
 template <Combine kCombine>
