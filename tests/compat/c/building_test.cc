@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
+#include <cmath>
+#include <functional>
+
 #include "tensorflow/c/c_api_experimental.h"
 
 namespace {
