@@ -7,10 +7,12 @@ Each package is timed in a process of its own; a figure is the best of several r
 
 import importlib
 import json
+import os
 import subprocess
 import sys
 import time
 import timeit
+from collections.abc import Callable
 
 
 def measure(package: str) -> dict[str, float]:
@@ -19,7 +21,7 @@ def measure(package: str) -> dict[str, float]:
     seconds = {"import": time.perf_counter() - start}
     x, w = tf.ones([4, 4]), tf.Variable(tf.ones([4, 4]))
     layer = tf.function(lambda x: tf.tanh(tf.matmul(x, w) + 1.0))
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         "tf.add(x, x)": lambda: tf.add(x, x),
         "x * 2.0": lambda: x * 2.0,
         "traced call": lambda: layer(x),
@@ -30,8 +32,10 @@ def measure(package: str) -> dict[str, float]:
     return seconds
 
 
-def best_of(python: str, package: str, rounds: int = 2) -> dict[str, float]:
+def best_of(python: str, package: str, rounds: int = 3) -> dict[str, float]:
     command = [python, __file__, "--measure", package]
+    # An installed package has its bytecode, so the first round may write that.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     runs = [
         json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
         for _ in range(rounds)

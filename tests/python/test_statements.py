@@ -144,6 +144,19 @@ def test_a_graph_does_as_python_does(function):
     assert tf.nest.map_structure(int, traced(8)) == expected
 
 
+def test_the_test_of_a_loop_runs_once_for_each_iteration():
+    calls = tf.Variable(0)
+
+    @tf.function
+    def count():
+        total = 0
+        while (latest := calls.assign_add(1) + 0) < 4:
+            total += latest
+        return total
+
+    assert (count(), calls) == (1 + 2 + 3, 4)
+
+
 def test_a_shape_may_change_under_an_invariant():
     @tf.function
     def grow(n):

@@ -128,6 +128,15 @@ def test_ragged_and_sparse_tensors(text, expected, wrap):
     assert tf.nest.map_structure(plain, result) == expected
 
 
+@pytest.mark.parametrize("wrap", [lambda f: f, tf.function], ids=["eager", "traced"])
+def test_the_rows_of_a_ragged_field_are_joined_again(wrap):
+    class Text(tf.experimental.BatchableExtensionType):
+        words: tf.RaggedTensor
+
+    text = Text(tf.ragged.constant([[1, 2], [], [3]]))
+    assert wrap(lambda t: tf.map_fn(lambda row: row, t))(text) == text
+
+
 def test_nest_orders_dicts_by_key_and_checks_structures():
     structure = {"b": (1, [2]), "a": 3}
     assert tf.nest.flatten(structure) == [3, 1, 2]

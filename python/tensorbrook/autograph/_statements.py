@@ -103,7 +103,16 @@ def while_statement(
         if not going:
             return
         body()
-    stage_loop(condition, body, state, options())
+    # The test has been applied once, with whatever effects it has, so the loop starts from that.
+    own = types.SimpleNamespace(going=predicate(going))
+
+    def step() -> None:
+        body()
+        own.going = predicate(condition())
+
+    stage_loop(
+        lambda: own.going, step, state.with_place("the loop's test", own, "going"), options()
+    )
 
 
 class _Rows:
