@@ -85,11 +85,11 @@ class Api:
 
     def _dispatch(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         bound = self.signature.bind(*args, **kwargs)
-        given = bound.arguments
+        given, parameters = bound.arguments, self.signature.parameters
         for tests, function in reversed(self.handlers):
-            if all(name in given and test(given[name]) for name, test in tests.items()):
+            if all(test(given.get(k, parameters[k].default)) for k, test in tests.items()):
                 return function(bound)
-        names = list(self.signature.parameters)[: self.elementwise]
+        names = list(parameters)[: self.elementwise]
         operands = [given[name] for name in names]
         for checks, function in reversed(ELEMENTWISE_HANDLERS.values()):
             if len(checks) == len(names) and all(

@@ -293,14 +293,22 @@ def _fold(fn: Callable[[Any, Any], Any], elems: Any, initializer: Any, reverse: 
 
 
 def foldl(
-    fn: Callable[[Any, Any], Any], elems: Any, initializer: Any = None, name: str | None = None
+    fn: Callable[[Any, Any], Any],
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    name: str | None = None,
 ) -> Any:
     """The last state of `scan`."""
     return _fold(fn, elems, initializer, reverse=False)
 
 
 def foldr(
-    fn: Callable[[Any, Any], Any], elems: Any, initializer: Any = None, name: str | None = None
+    fn: Callable[[Any, Any], Any],
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    name: str | None = None,
 ) -> Any:
     """As `foldl`, from the last row to the first."""
     return _fold(fn, elems, initializer, reverse=True)

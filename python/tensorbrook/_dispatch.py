@@ -13,6 +13,10 @@ from tensorbrook import _api
 from tensorbrook._api import Api, ElementwiseHandler, F, Handler, Test
 
 
+# Options that only TensorFlow's functions have. A handler that mirrors those may list them.
+_TENSORFLOWS_OWN = ("alg", "bad_indices_policy", "dim", "encoding", "layout", "var")
+
+
 def _test_for(annotation: Any) -> Test:
     origin, members = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (typing.Union, types.UnionType):
@@ -38,7 +42,8 @@ def _check_mirrors(target: Api, handler: Callable[..., Any]) -> bool:
     theirs = list(inspect.signature(handler).parameters.values())
     if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in theirs):
         return True
-    names, wanted = [p.name for p in theirs], list(target.signature.parameters)
+    wanted = list(target.signature.parameters)
+    names = [p.name for p in theirs if p.name in wanted or p.name not in _TENSORFLOWS_OWN]
     if names not in (wanted, [name for name in wanted if name != "name"]):
         raise ValueError(
             f"The dispatch function's signature ({', '.join(names)}) does not match that of "
@@ -63,9 +68,9 @@ def dispatch_for_api(api: Callable[..., Any], *signatures: dict[Any, Any]) -> Ca
         takes_name = _check_mirrors(target, handler)
 
         def call(bound: inspect.BoundArguments) -> Any:
-            if takes_name:
-                return handler(*bound.args, **bound.kwargs)
             name = bound.arguments.pop("name", None)
+            if takes_name and name is not None:
+                return handler(*bound.args, **bound.kwargs, name=name)
             return _api.in_name_scope(name, handler, *bound.args, **bound.kwargs)
 
         parameters = list(target.signature.parameters)
@@ -84,10 +89,7 @@ def _annotations(handler: Callable[..., Any]) -> dict[str, Any]:
     found.pop("return", None)
     if not found:
         raise ValueError("dispatch_for_api needs a signature, or a function with type annotations")
-    # One with a default, such as `axis: int = 0`, describes an option and selects nothing.
-    parameters = inspect.signature(handler).parameters
-    required = {k: v for k, v in found.items() if parameters[k].default is inspect.Parameter.empty}
-    return required or found
+    return found
 
 
 def _for_elementwise(*operand_types: Any) -> Callable[[F], F]:

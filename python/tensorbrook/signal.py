@@ -7,7 +7,7 @@ from typing import Any
 from tensorbrook import _core, dtypes
 from tensorbrook._api import api
 from tensorbrook._elementwise import compound, unary
-from tensorbrook._missing import explain_missing_names
+from tensorbrook._missing import explain_missing_names, refuse
 from tensorbrook._tensor import Tensor
 
 fft = unary("FFT", "The discrete Fourier transform.", "input", False)
@@ -39,8 +39,11 @@ def irfft(input_tensor: Any, fft_length: Any = None, name: str | None = None) ->
 
 
 @api("hann_window")
-def hann_window(window_length: int, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+def hann_window(
+    window_length: int, periodic: bool = True, dtype: Any = dtypes.float32, name: str | None = None
+) -> Tensor:
     """The periodic Hann window."""
+    refuse("tf.signal.hann_window", **{"periodic=False": not periodic})
     return compound("hann_window", int(window_length), dtypes.as_dtype(dtype).as_datatype_enum)
 
 

@@ -83,6 +83,19 @@ def test_dispatch_is_traced_and_differentiated():
     assert y == 5 and tape.gradient(y, x) == Masked([2.0, -4.0, 0.0], x.mask)
 
 
+def test_a_handler_mirrors_our_signature_or_tensorflows():
+    class Tagged(tf.experimental.ExtensionType):
+        x: tf.Tensor
+
+    @tf.experimental.dispatch_for_api(tf.zeros_like)
+    def tagged_zeros(input: Tagged, dtype=None, name=None, layout=None):
+        return name
+
+    assert tf.zeros_like(Tagged(1), name="given") == "given"
+    with pytest.raises(ValueError, match="signature"):
+        tf.experimental.dispatch_for_api(tf.zeros_like, {"input": Tagged})(lambda input: input)
+
+
 def test_only_a_batchable_type_has_rows():
     assert tf.map_fn(tf.abs, sample()) == tf.abs(sample())
     with pytest.raises(TypeError, match="Batchable"):
