@@ -1,5 +1,6 @@
 // Tensors, dtypes and shapes as Python objects.
 
+#include <algorithm>
 #include <array>
 
 #include "core/errors.h"

@@ -87,8 +87,8 @@ def test_a_handler_mirrors_our_signature_or_tensorflows():
     class Tagged(tf.experimental.ExtensionType):
         x: tf.Tensor
 
-    @tf.experimental.dispatch_for_api(tf.zeros_like)
-    def tagged_zeros(input: Tagged, dtype=None, name=None, layout=None):
+    @tf.experimental.dispatch_for_api(tf.zeros_like, {"input": Tagged})
+    def tagged_zeros(input, dtype=None, name=None, layout=None):
         return name
 
     assert tf.zeros_like(Tagged(1), name="given") == "given"
