@@ -135,3 +135,22 @@ def test_python_runs_at_each_call_and_its_errors_come_out(capsys):
     assert capsys.readouterr().err == "got 2\ngot 3\n"
     with pytest.raises(tf.errors.UnknownError, match="ZeroDivisionError"):
         f(tf.constant(0))
+
+
+def test_without_control_flow_v2_a_tensor_array_is_a_resource_with_gradient_arrays():
+    tf.compat.v1.disable_control_flow_v2()
+    try:
+        with tf.Graph().as_default() as graph, tf.compat.v1.Session() as session:
+            x = tf.constant([1.0, 2.0])
+            rows = tf.TensorArray(tf.float32, 2).unstack(x)
+            _, squares = tf.while_loop(
+                lambda i, _: i < 2,
+                lambda i, array: (i + 1, array.write(i, rows.read(i) ** 2)),
+                (0, tf.TensorArray(tf.float32, 2)),
+            )
+            summed = rows.grad("mine").write(0, 3.0).write(0, 4.0).read(0)
+            slope, total = session.run([tf.gradients(squares.stack(), x)[0], summed])
+    finally:
+        tf.compat.v1.enable_control_flow_v2()
+    assert (slope.tolist(), total) == ([2, 4], 7)
+    assert "TensorArrayGradV3" in [op.type for op in graph.get_operations()]
