@@ -26,6 +26,16 @@ set_target_properties(brook_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_D
 set_source_files_properties(native/module.cc PROPERTIES
                             COMPILE_DEFINITIONS BROOK_VERSION="${PROJECT_VERSION}")
 
+# The engine looks for it beside the module.
+if(TARGET brook_mpi)
+  add_dependencies(brook_python brook_mpi)
+  add_custom_command(TARGET brook_python POST_BUILD VERBATIM COMMAND
+    ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:brook_mpi> ${package}/libbrook_mpi.so)
+  if(SKBUILD)
+    install(TARGETS brook_mpi LIBRARY DESTINATION tensorbrook COMPONENT python)
+  endif()
+endif()
+
 if(SKBUILD)
   install(TARGETS brook_python LIBRARY DESTINATION tensorbrook COMPONENT python)
 else()

@@ -10,5 +10,7 @@ trap 'rm -rf "$work"' EXIT
 python3 -m venv "$work/venv"
 export PATH=$work/venv/bin:$PATH PIP_DISABLE_PIP_VERSION_CHECK=1
 pip install -q auditwheel patchelf
-pip wheel -q --no-deps --wheel-dir "$work/plain" .
+# A copy of this machine's MPI would not work with a cluster's launcher.
+pip wheel -q --no-deps --config-settings=cmake.define.CMAKE_DISABLE_FIND_PACKAGE_MPI=ON \
+  --wheel-dir "$work/plain" .
 auditwheel repair --wheel-dir "$destination" "$work"/plain/*.whl

@@ -26,5 +26,6 @@ void bind_saving(nb::module_& m);
 void bind_datasets(nb::module_& m);
 void bind_layers(nb::module_& m);
 void bind_training(nb::module_& m);
+void bind_distribute(nb::module_& m);
 
 }  // namespace brook::python

@@ -58,4 +58,5 @@ NB_MODULE(_core, m) {
   bind_datasets(m);
   bind_layers(m);
   bind_training(m);
+  bind_distribute(m);
 }

@@ -21,6 +21,7 @@ from tensorbrook import (
     config,
     data,
     debugging,
+    distribute,
     dtypes,
     errors,
     experimental,
@@ -141,7 +142,7 @@ from tensorbrook._shape import TensorShape
 from tensorbrook._tensor import Tensor
 from tensorbrook._tensor_array import TensorArray, TensorArraySpec
 from tensorbrook._type_spec import TensorSpec, TypeSpec, type_spec_from_value
-from tensorbrook._variable import Variable
+from tensorbrook._variable import Variable, VariableAggregation
 from tensorbrook._variable_scope import AUTO_REUSE, get_variable, get_variable_scope, variable_scope
 from tensorbrook.debugging import Assert, assert_equal, assert_greater, assert_less, assert_rank
 from tensorbrook.dtypes import (

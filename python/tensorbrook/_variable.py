@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -20,6 +21,15 @@ from tensorbrook.errors import OpError
 _BY_KEY: weakref.WeakValueDictionary[int, Variable] = weakref.WeakValueDictionary()
 # Each is told of every variable that `tf.Variable(...)` makes.
 CREATION_LISTENERS: list[Callable[[Variable], None]] = []
+
+
+class VariableAggregation(enum.Enum):
+    """How the values that replicas assign to a variable become one, in `Strategy.run`."""
+
+    NONE = -1  # The mean of floats, and the first of anything else.
+    MEAN = 0  # These are the engine's numbers.
+    SUM = 1
+    ONLY_FIRST_REPLICA = 2
 
 
 class Variable(Operators):
@@ -72,10 +82,17 @@ class Variable(Operators):
             )
         except OpError as error:
             raise ValueError(error.message) from None
+        if aggregation is not None:
+            self._aggregate(VariableAggregation(aggregation))
         self.constraint = constraint
         _BY_KEY[self._native.key] = self
         for listener in CREATION_LISTENERS:
             listener(self)
+
+    def _aggregate(self, how: VariableAggregation) -> None:
+        """For a variable that has just been made."""
+        if how is not VariableAggregation.NONE and tf.distribute.has_strategy():
+            tf.distribute.get_strategy()._native.set_aggregation(self._native, how.value)
 
     @staticmethod
     def _of(native: _core.Variable) -> Variable:

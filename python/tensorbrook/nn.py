@@ -292,6 +292,24 @@ def embedding_lookup(
     return rows if max_norm is None else tf.clip_by_norm(rows, max_norm, [-1])
 
 
+def compute_average_loss(
+    per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None
+) -> Tensor:
+    """The sum, over `global_batch_size`: by default the rows that all replicas have together."""
+    losses = tf.keras.losses.reduce_losses(per_example_loss, sample_weight, "none")
+    if global_batch_size is None:
+        global_batch_size = _core.distribute.all_reduce(False, tf.shape(losses)[0])
+    return tf.math.divide_no_nan(tf.reduce_sum(losses), tf.cast(global_batch_size, losses.dtype))
+
+
+def scale_regularization_loss(regularization_loss: Any) -> Tensor:
+    """One replica's share of a loss that all of them compute."""
+    share: Tensor = (
+        tf.reduce_sum(regularization_loss) / tf.distribute.get_strategy().num_replicas_in_sync
+    )
+    return share
+
+
 def _block_op(op_name: str, doc: str) -> Callable[..., Tensor]:
     def move(
         input: Any, block_size: int, data_format: str = "NHWC", name: str | None = None

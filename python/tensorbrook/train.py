@@ -63,9 +63,14 @@ class RestoreStatus:
         return self
 
 
-def write_variables(root: Trackable, prefix: Path) -> str:
+def write_variables(root: Trackable, prefix: Path, keep: int | None = None) -> str:
+    """With `keep`, also makes it the latest of its folder. Of MPI ranks, only the first writes."""
     with _core.eager_scope():
-        _core.save_variables(os.fspath(prefix), Mirror().module_of(root))
+        module = Mirror().module_of(root)
+        if not _core.distribute.is_saved_elsewhere(module):
+            _core.save_variables(os.fspath(prefix), module)
+            if keep is not None:
+                _core.record_checkpoint(os.fspath(prefix), keep)
     return os.fspath(prefix)
 
 
@@ -124,12 +129,11 @@ class Checkpoint(Trackable):
         with _core.eager_scope():
             count = int(self.save_counter.assign_add(1))
             try:
-                path = self.write(f"{prefix}-{count if number is None else int(number)}")
+                path = f"{prefix}-{count if number is None else int(number)}"
+                return write_variables(self, path, keep)
             except BaseException:
                 self.save_counter.assign_sub(1)
                 raise
-            _core.record_checkpoint(path, keep)
-        return path
 
     def read(self, save_path: Path | None) -> RestoreStatus:
         """Assigns the saved values. A variable that is attached later is restored then."""

@@ -46,11 +46,17 @@ Job* Job::join() {
   if (transport == nullptr) return nullptr;
   static Job* const job = new Job(*transport);  // Its thread outlives static objects.
   static const pid_t owner = getpid();
-  std::atexit([] {
+  static constexpr auto leave = [](int status, void*) {
     if (getpid() != owner) return;  // A forked child is no rank.
+    if (status != 0) job->fail(format("it ended with status {}", status));
     const auto turn = job->take_turn();
     job->link_.close();
-  });
+  };
+#ifdef __GLIBC__
+  on_exit(leave, nullptr);
+#else
+  std::atexit([] { leave(0, nullptr); });
+#endif
 
   job->set_timeout(MultiWorkerOptions().timeout_seconds);
   const Placement own = Placement::of_this_process();

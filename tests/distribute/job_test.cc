@@ -79,6 +79,10 @@ TEST_F(Rank, Dies) {
 TEST_F(Rank, Ends) {
   while_others_wait([] { std::exit(0); });
 }
+TEST_F(Rank, EndsWithAnErrorWhileOthersCompute) {
+  if (strategy.first_replica() == 1) std::exit(3);
+  std::this_thread::sleep_for(std::chrono::seconds(600));
+}
 TEST_F(Rank, Stalls) {
   const MultiWorkerMirroredStrategy impatient({.timeout_seconds = 0.3});
   while_others_wait([] { std::this_thread::sleep_for(std::chrono::seconds(600)); });
@@ -92,6 +96,7 @@ TEST(Job, EndsAndNamesTheRankAtFault) {
                  "rank 0 caught Aborted: rank 1 failed: NotFound: no such shard");
   expect_failure(launch(2, "Dies"), "rank 1 with PID");
   expect_failure(launch(2, "Ends"), "rank 1");
+  EXPECT_EQ(launch(2, "EndsWithAnErrorWhileOthersCompute").status, 3);
   expect_failure(launch(2, "Stalls"), "rank 1 did not answer rank 0 for 0.3 s");
   expect_failure(launch(4, "Disagrees"), "rank 1 is at a sum of tensors float32[5], but rank 0");
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tensorbrook._core import distribute as distribute
 from tensorbrook._core._models import *  # noqa: F403
 from tensorbrook._operation import Operation
 from tensorbrook._operators import Operators

@@ -45,9 +45,14 @@ class Model(Layer):
     and what layers and ops have made of them.
     """
 
+    _spans_ranks: bool
+
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         is_functional = cls is Model and _has_ends(args, kwargs)
-        return super().__new__(tf.keras._functional.Functional if is_functional else cls)
+        model = super().__new__(tf.keras._functional.Functional if is_functional else cls)
+        strategy = tf.distribute.get_strategy()._native
+        vars(model)["_spans_ranks"] = strategy.num_replicas > strategy.num_local_replicas
+        return model
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if _has_ends(args, kwargs):  # A subclass that joins layers in its constructor.
@@ -190,6 +195,11 @@ class Model(Layer):
         """The method for `kind`, traced once for all batches of `spec`."""
         if kind != "predict" and self._compile_config is None:
             raise RuntimeError("You must compile your model before training or testing it")
+        if kind == "train" and self._spans_ranks:
+            raise NotImplementedError(
+                "`fit` and `train_on_batch` do not train across MPI ranks; write a loop around "
+                "`strategy.run`, as in docs/distributed.md"
+            )
         method: Callable[[Any], Any] = getattr(self, kind + "_step")
         if self.run_eagerly:
             return method
@@ -363,7 +373,7 @@ class Model(Layer):
     def save_weights(self, filepath: Path, save_format: str | None = None) -> None:
         """Writes a checkpoint of its variables and its optimizer's, with that prefix."""
         refuse_other_formats(filepath, save_format)
-        _core.record_checkpoint(train.write_variables(self, filepath), 0)
+        train.write_variables(self, filepath, keep=0)
 
     def load_weights(self, filepath: Path) -> train.RestoreStatus:
         """Restores from a checkpoint or a SavedModel; what is not built yet, when it is built."""

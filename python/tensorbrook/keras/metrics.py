@@ -55,9 +55,11 @@ class Metric(Layer):
 
     def add_weight(self, name: Any = None, shape: Any = (), **options: Any) -> Any:  # type: ignore[override]
         """A variable that is not trained, by default a scalar zero."""
-        return super().add_weight(
+        variable = super().add_weight(
             name, shape, **{"initializer": "zeros", **options}, trainable=False
         )
+        variable._aggregate(tf.VariableAggregation.SUM)
+        return variable
 
     def update_state(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define update_state")

@@ -24,6 +24,16 @@ _SHARED_OPTIONS = (
 )
 
 
+def _recorded(loss: Any, var_list: Any, tape: Any) -> tuple[Any, list[Variable], Any]:
+    """The loss, the variables, and a tape that has recorded the way from these to that."""
+    if callable(loss):
+        with tape or tf.GradientTape() as tape:
+            loss = loss()
+    elif tape is None:
+        raise ValueError("`tape` is required when `loss` is a tensor")
+    return loss, tf.nest.flatten(var_list() if callable(var_list) else var_list), tape
+
+
 class Optimizer(Configured):
     """The base of the optimizers. All their state is in variables, which checkpoints hold.
 
@@ -98,17 +108,16 @@ class Optimizer(Configured):
         self, loss: Callable[[], Any] | Any, var_list: Any, tape: Any = None
     ) -> list[tuple[Any, Variable]]:
         """(gradient, variable) pairs. `loss` is a callable, or was computed under `tape`."""
-        if callable(loss):
-            with tape or tf.GradientTape() as tape:
-                loss = loss()
-        elif tape is None:
-            raise ValueError("`tape` is required when `loss` is a tensor")
-        variables = tf.nest.flatten(var_list() if callable(var_list) else var_list)
+        loss, variables, tape = _recorded(loss, var_list, tape)
         return list(zip(tape.gradient(loss, variables), variables, strict=True))
 
     def minimize(self, loss: Callable[[], Any] | Any, var_list: Any, tape: Any = None) -> Any:
-        """`compute_gradients`, then `apply_gradients`."""
-        return self.apply_gradients(self.compute_gradients(loss, var_list, tape))
+        """`compute_gradients`, then `apply_gradients`. Replicas send gradients meanwhile."""
+        if not _core.distribute.has_peers():
+            return self.apply_gradients(self.compute_gradients(loss, var_list, tape))
+        loss, variables, tape = _recorded(loss, var_list, tape)
+        natives = [variable._native for variable in variables]
+        return _core.distribute.minimize(self._native, tape._spend(), loss, natives)
 
     def get_config(self) -> dict[str, Any]:
         return {"learning_rate": self._schedule or float(self.learning_rate), **self._options}
