@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from tensorbrook import _core
 from tensorbrook._composite import CompositeTensor
 from tensorbrook._operation import GRAPHS, Operation
-from tensorbrook._tensor import SymbolicTensor
+from tensorbrook._tensor import EagerTensor, SymbolicTensor
 
 F = TypeVar("F", bound=Callable[..., Any])
 Test = Callable[[Any], bool]
@@ -45,8 +45,11 @@ class Api:
 
     public: Callable[..., Any]
 
-    def __init__(self, function: Callable[..., Any], node_name: str, elementwise: int) -> None:
+    def __init__(
+        self, function: Callable[..., Any], node_name: str, elementwise: int, names_last_op: bool
+    ) -> None:
         self.function, self.node_name, self.elementwise = function, node_name, elementwise
+        self.names_last_op = names_last_op
         self.handlers: list[Handler] = []
         positional = function.__code__.co_varnames[: function.__code__.co_argcount]
         self._name_index = positional.index("name") if "name" in positional else None
@@ -78,8 +81,10 @@ class Api:
         name = args[index] if index is not None and index < len(args) else kwargs.get("name")
         with _core.name_scope(name or self.node_name):
             result = self.function(*args, **kwargs)
+            if isinstance(result, EagerTensor):
+                result = _core.in_trace(result)
             last = result[0] if isinstance(result, (list, tuple)) and result else result
-            if isinstance(last, (SymbolicTensor, Operation)):
+            if self.names_last_op and isinstance(last, (SymbolicTensor, Operation)):
                 (last if isinstance(last, Operation) else last.op)._node.name_after_scope()
         return result
 
@@ -113,16 +118,16 @@ def in_name_scope(
         return function(*args, **kwargs)
 
 
-def api(node_name: str, elementwise: int = 0) -> Callable[[F], F]:
+def api(node_name: str, elementwise: int = 0, names_last_op: bool = True) -> Callable[[F], F]:
     """Makes a function part of the op API, so that it can be taught composite types.
 
-    In a graph, its ops go in a scope that its `name` argument names, or else `node_name`, and the
-    last of them takes the scope's own name; so the function itself ignores `name`. `elementwise`
-    is the number of its first parameters that it combines element by element.
+    In a graph, its ops go in a scope that its `name` argument names, or else `node_name`, and with
+    `names_last_op` the last takes the scope's own name; so the function itself ignores `name`.
+    `elementwise` is the number of its first parameters that it combines element by element.
     """
 
     def decorate(function: F) -> F:
-        entry = Api(function, node_name, elementwise)
+        entry = Api(function, node_name, elementwise, names_last_op)
         is_ordinary_call = _core.is_ordinary_call
 
         @functools.wraps(function)

@@ -69,6 +69,15 @@ def transpose(
     return compound("transpose", a) if perm is None else op("Transpose", a, perm)
 
 
+def with_dense_gradient(x: Any) -> Any:
+    """`x`, to be gathered from inside a function whose gradient should not be `IndexedSlices`."""
+    if isinstance(x, Tensor) and (x.dtype.is_floating or x.dtype.is_complex):
+        same = op("Reshape", x, op("Shape", x))
+        same.set_shape(x.shape)
+        return same
+    return x
+
+
 def _known_rank(x: Tensor, user: str) -> int:
     if x.ndim is None:
         raise ValueError(f"{user} needs a tensor of known rank; use tf.ensure_shape")
@@ -274,7 +283,7 @@ def boolean_mask(
         tensor = reshape(
             tensor, concat([sizes[:first], [tf.size(mask)], sizes[first + count :]], 0)
         )
-    return op("GatherV2", tensor, where(reshape(mask, [-1]))[:, 0], first)
+    return op("GatherV2", with_dense_gradient(tensor), where(reshape(mask, [-1]))[:, 0], first)
 
 
 @api("Repeat")
@@ -283,7 +292,7 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
     x = reshape(input, [-1]) if axis is None else _core.convert(input)
     counts = broadcast_to(tf.cast(repeats, dtypes.int32), [shape(x)[axis or 0]])
     sources = searchsorted(tf.cumsum(counts), tf.range(tf.reduce_sum(counts)), "right")
-    return gather(x, sources, axis=axis or 0)
+    return gather(with_dense_gradient(x), sources, axis=axis or 0)
 
 
 @api("searchsorted")

@@ -188,7 +188,7 @@ def _as_rows(elems: Any) -> Any:
     for leaf in nest.flatten(rows):
         if isinstance(leaf, Tensor) and leaf.ndim == 0:
             raise ValueError("elems must be tensors with at least one axis, but one is a scalar")
-    return rows
+    return nest.map_structure(tf._array.with_dense_gradient, rows, expand_composites=True)
 
 
 def _as_declared(signature: Any, value: Any) -> Any:

@@ -12,7 +12,6 @@ from typing import Any
 from tensorbrook import _api
 from tensorbrook._api import Api, ElementwiseHandler, F, Handler, Test
 
-
 # Options that only TensorFlow's functions have. A handler that mirrors those may list them.
 _TENSORFLOWS_OWN = ("alg", "bad_indices_policy", "dim", "encoding", "layout", "var")
 

@@ -79,7 +79,15 @@ def _differentiate(
         ]
         return nest.pack_sequence_as(source, filled, expand_composites=True)
 
-    return nest.map_structure(gradient_of, sources)
+    def in_graph(x: Tensor | None) -> Tensor | None:
+        return None if x is None else _core.in_trace(x)
+
+    results = nest.map_structure(gradient_of, sources)
+    return (
+        nest.map_structure(in_graph, results, expand_composites=True)
+        if _core.is_tracing()
+        else results
+    )
 
 
 class GradientTape:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tensorbrook import _core, dtypes
 from tensorbrook._composite import CompositeTensor
-from tensorbrook._convert import get_static_value
+from tensorbrook._convert import convert_to_tensor, get_static_value
 from tensorbrook._records import Record
 from tensorbrook._shape import TensorShape
 from tensorbrook._tensor import Tensor
@@ -20,9 +20,9 @@ class IndexedSlices(CompositeTensor):
     """
 
     def __init__(self, values: Any, indices: Any, dense_shape: Any = None) -> None:
-        self.values = _core.convert(values)
-        self.indices = _core.convert(indices)
-        self.dense_shape = None if dense_shape is None else _core.convert(dense_shape)
+        self.values = convert_to_tensor(values)
+        self.indices = convert_to_tensor(indices)
+        self.dense_shape = None if dense_shape is None else convert_to_tensor(dense_shape)
 
     @property
     def dtype(self) -> dtypes.DType:

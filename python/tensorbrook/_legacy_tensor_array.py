@@ -40,6 +40,7 @@ class LegacyTensorArray(TensorArray):
                 **self._fields,
             )
         self._resource = _Resource(handle, self)
+        self._fixed_size = None if self.dynamic_size else _core.static_value(as_index(size))
 
     @property
     def handle(self) -> Tensor:
@@ -67,7 +68,8 @@ class LegacyTensorArray(TensorArray):
 
     def _get(self, method: str, *indices: Any) -> Tensor:
         if method == "stack":
-            method, indices = "gather", (_core.op("Range", 0, self.size(), 1),)
+            size = self.size() if self._fixed_size is None else self._fixed_size
+            method, indices = "gather", (_core.op("Range", 0, size, 1),)
         attrs: dict[str, Any] = {} if method == "size" else {"dtype": self.dtype}
         if method == "gather":
             attrs["element_shape"] = self.element_shape

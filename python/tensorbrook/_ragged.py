@@ -19,7 +19,9 @@ from tensorbrook._type_spec import TensorSpec, TypeSpec
 
 
 def _int64(x: Any) -> Tensor:
-    return tf.cast(x, dtypes.int64) if hasattr(x, "dtype") else _core.convert(x, dtypes.int64)
+    return (
+        tf.cast(x, dtypes.int64) if hasattr(x, "dtype") else tf.convert_to_tensor(x, dtypes.int64)
+    )
 
 
 def _shape_of(flat: TensorShape, splits: Sequence[Any]) -> TensorShape:
@@ -235,7 +237,9 @@ def as_row(value: Any, ragged_rank: int = 0) -> RaggedTensor:
     if isinstance(value, RaggedTensor):
         return value
     return (
-        RaggedTensor.from_tensor(value) if ragged_rank else RaggedTensor(_core.convert(value), ())
+        RaggedTensor.from_tensor(value)
+        if ragged_rank
+        else RaggedTensor(tf.convert_to_tensor(value), ())
     )
 
 

@@ -145,7 +145,7 @@ def _from_native(
         return cause
     text = message.decode(errors="replace")
     if "was made while tracing another function" in text or " is symbolic" in text:
-        return TypeError(text)
+        return StructureError(text)
     if is_tracing and code in (InvalidArgumentError.error_code, FailedPreconditionError.error_code):
         return ValueError(text) if node or "in op " in text else StructureError(text)
     error = _BY_CODE.get(code, UnknownError)(None, None, text)

@@ -458,7 +458,7 @@ def matmul(
     return compound("matmul", a, b, *map(bool, (transpose_a, transpose_b, adjoint_a, adjoint_b)))
 
 
-@api("einsum")
+@api("einsum", names_last_op=False)
 def _einsum_by_ops(equation: str, *inputs: Any, name: str | None = None) -> Tensor:
     """`einsum` where a tape or a graph must see it, or an operand needs converting."""
     tensors = matching(*inputs)

@@ -36,7 +36,8 @@ class SparseTensor(CompositeTensor):
             made = _sparse("sparse.make", indices, _core.convert(values), dense_shape)
         except InvalidArgumentError as error:
             raise ValueError(error.message) from None
-        self.__dict__.update(made.__dict__)
+        self.shape = made.shape
+        self.indices, self.values, self.dense_shape = map(_core.in_trace, _core.flatten(made))
 
     @property
     def dtype(self) -> dtypes.DType:

@@ -154,3 +154,30 @@ def test_without_control_flow_v2_a_tensor_array_is_a_resource_with_gradient_arra
         tf.compat.v1.enable_control_flow_v2()
     assert (slope.tolist(), total) == ([2, 4], 7)
     assert "TensorArrayGradV3" in [op.type for op in graph.get_operations()]
+
+
+def sum_of_squares_by_rows(x):
+    total = 0.0
+    for row in x:
+        total += row * row
+    return total
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "squares",
+    [
+        sum_of_squares_by_rows,
+        lambda x: tf.map_fn(tf.square, x),
+        lambda x: tf.foldl(lambda total, row: total + row * row, x, 0.0),
+        lambda x: tf.square(x[x > 0]),
+    ],
+)
+def test_going_through_rows_gives_a_dense_gradient(squares, wrap):
+    def slope(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = squares(x)
+        return tape.gradient(y, x)
+
+    assert plain(wrap(slope)(tf.constant([1.0, 3.0]))) == [2, 6]

@@ -137,6 +137,7 @@ def _rows_of(value: Any) -> _Rows | None:
         start, limit, delta = rows.op.inputs  # So that the range itself is never built.
         count = tf.cast(-((start - limit) // delta), tf.int32)
         return _Rows(count, lambda i: start + tf.cast(i, rows.dtype) * delta, lambda: rows)
+    rows = tf._array.with_dense_gradient(rows)
     return _Rows(
         _core.composite("count_rows", rows),
         lambda i: _core.composite("row_at", rows, i),
