@@ -29,7 +29,7 @@ bool promises_width(const Edge& element_shape, int64_t width) {
 void hoist(Unit& unit, Op& loop, Op& product, Region& outside) {
   Op& item = *product.inputs[0].op;
   const Value* weights = product.inputs[1].constant();
-  const Op* source = list_source(loop, item);
+  Op* source = list_source(loop, item);
   if (source == nullptr || weights == nullptr || weights->rank() != 2 ||
       product.attrs["transpose_a"].as_bool() || product.attrs["transpose_b"].as_bool() ||
       source->attrs["element_dtype"].as_type() != weights->dtype() ||
@@ -48,6 +48,7 @@ void hoist(Unit& unit, Op& loop, Op& product, Region& outside) {
                         {all.output(), constant(outside, any_shape)},
                         {{"element_dtype", weights->dtype()}, {"shape_type", DType::kInt32}},
                         {DType::kVariant}, *source);
+  outside.required.push_back(source->output());  // It checks the promise.
   loop.inputs.push_back(list.output());
   body.results.push_back(unit.add_parameter(body));
 

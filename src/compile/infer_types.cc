@@ -65,7 +65,7 @@ void infer_types(Op& op) {
   } else if (op.kind == Kind::kKernel && has_sure_rule(op)) {
     try {
       op.types = types_by_rule(op);
-    } catch (const Error&) {
+    } catch (const std::exception&) {
       return;  // The run reports it, if it gets that far.
     }
   }

@@ -93,7 +93,12 @@ void throw_unsupported_dtype(DType dtype) {
 void copy_elements(DType dtype, void* to, const void* from, int64_t count) {
   if (count <= 0) return;
   if (dtype == DType::kString) {
-    std::copy_n(static_cast<const std::string*>(from), count, static_cast<std::string*>(to));
+    // Padded text is mostly empty strings, and assigning even one is a call.
+    const auto* source = static_cast<const std::string*>(from);
+    auto* target = static_cast<std::string*>(to);
+    for (int64_t i = 0; i < count; ++i) {
+      if (!source[i].empty() || !target[i].empty()) target[i] = source[i];
+    }
   } else if (is_handle(dtype)) {
     std::copy_n(static_cast<const Handle*>(from), count, static_cast<Handle*>(to));
   } else {

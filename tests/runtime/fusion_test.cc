@@ -66,6 +66,32 @@ TEST_F(Fusion, ALayerNormIsOnePass) {
   EXPECT_EQ(steps({y}, {300, 20}), "{Mean Sub Square Mean Rsqrt Mul}");
 }
 
+TEST_F(Fusion, ALoopsInputIsMultipliedOnceAndStillChecked) {
+  const Output shape = ints({-1, 3}, {2});
+  const Output list = g.add("TensorListFromTensor", {x, shape});
+  const auto condition = [](TestGraph& f, const Outputs& v) {
+    return Outputs{f.add("Less", {v[0], f.constant(tensor(4), {v[0]})})};
+  };
+  const auto body = [](TestGraph& f, const Outputs& v) {
+    const Output item = f.add("TensorListGetItem", {v[2], v[0], v[3]}, {{"element_dtype", kFloat}});
+    return Outputs{f.add("AddV2", {v[0], f.constant(tensor(1), {v[0]})}),
+                   f.add("Maximum", {v[1], f.add("MatMul", {item, v[4]})})};
+  };
+  const Outputs start = {g.constant(tensor(0)), g.constant(tensor(0.F))};
+  const Output y = g.loop(start, {list, shape, weights({3, 5})}, condition, body)[1];
+  const std::string text = steps({y}, {4, 2, 3});
+  EXPECT_LT(text.find("{BatchMatMulV2}"), text.find("Less")) << text;
+  EXPECT_EQ(text.find("MatMul", text.find("Less")), std::string::npos) << text;
+  expect_error(StatusCode::kInvalidArgument, "(TensorListFromTensor)",
+               [&] { result(y, ones({4, 3})); });
+}
+
+TEST_F(Fusion, ATransposeAndAReshapeThatDoesNothingLeaveNoStep) {
+  const Output same = g.add("Reshape", {x, ints({-1, 3}, {2})});
+  const Output flipped = g.add("Transpose", {same, ints({1, 0}, {2})});
+  EXPECT_EQ(steps({g.add("MatMul", {flipped, x})}, {4, 3}), "MatMul");
+}
+
 TEST_F(Fusion, ShapesAreConstantsOnlyWhileTheyLast) {
   const Output y = g.add("Fill", {g.add("Shape", {x}), g.constant(tensor(1.F))});
   EXPECT_EQ(steps({y}, {2}), "");
