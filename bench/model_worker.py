@@ -64,7 +64,7 @@ def start_onnx(case: ModelCase) -> Started:
     with tempfile.TemporaryDirectory() as folder:
         file = f"{folder}/model.onnx"
         convert = [sys.executable, "-m", "tf2onnx.convert", "--opset", "17", "--output", file]
-        subprocess.run([*convert, *source], check=True)
+        subprocess.run([*convert, *source], check=True, timeout=180)
         session = runtime.InferenceSession(file, options)
     return session.run(None, feeds), lambda: session.run(None, feeds)
 
