@@ -41,6 +41,15 @@ def as_value_errors(kind: type[OpError] = OpError) -> Iterator[None]:
         raise ValueError(error.message) from None
 
 
+class _Left(threading.local):
+    """The name scope that is open in each graph that this thread has left for another."""
+
+    name_scopes: dict[int, str] = {}
+
+
+_LEFT = _Left()
+
+
 class Graph:
     """Named ops and their edges, for a `Session` to run. It may grow between runs."""
 
@@ -69,9 +78,16 @@ class Graph:
     @contextlib.contextmanager
     def as_default(self) -> Iterator[Graph]:
         """Has this thread's ops add to the graph."""
-        is_current = _core.current_graph_id() == self._native.id
-        with contextlib.nullcontext() if is_current else self._native.enter():
+        outer, left = _core.current_graph_id(), _LEFT.name_scopes
+        if outer == self._native.id:
             yield self
+            return
+        _LEFT.name_scopes = left | {outer: _core.current_name_scope()}
+        try:
+            with self._native.enter(), _core.name_scope(left.get(self._native.id, "")):
+                yield self
+        finally:
+            _LEFT.name_scopes = left
 
     @contextlib.contextmanager
     def name_scope(self, name: str | None) -> Iterator[str]:

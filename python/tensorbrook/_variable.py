@@ -159,6 +159,15 @@ class Variable(Operators):
             raise RuntimeError("only a variable of a tf.Graph keeps its initial value")
         return self.initializer.inputs[1]
 
+    def initialized_value(self) -> Tensor:
+        """Its value; in a `tf.Graph`, its first value in a run that finds it uninitialized."""
+        if not self._is_in_graph:
+            return self.read_value()
+        with self.graph.as_default():
+            has_value = tf.compat.v1.is_variable_initialized(self)
+            value: Tensor = tf.cond(has_value, self.read_value, lambda: self.initial_value)
+        return value
+
     def _in_own_graph(self, action: Callable[..., Any], *arguments: Any) -> Any:
         if not _core.is_tracing() and self._is_in_graph and self.op._node.graph_id in GRAPHS:
             with self.graph.as_default():

@@ -6,6 +6,7 @@ import contextlib
 import enum
 import inspect
 import re
+import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -16,7 +17,7 @@ from tensorbrook._graph import GraphKeys, as_value_errors
 from tensorbrook._operators import Operators
 from tensorbrook._scopes import name_scope
 from tensorbrook._shape import TensorShape
-from tensorbrook._tensor import Tensor
+from tensorbrook._tensor import SymbolicTensor, Tensor
 from tensorbrook._variable import Variable
 from tensorbrook.errors import _user_line
 
@@ -80,19 +81,47 @@ def _wrap_variable(native: _core.Variable) -> Variable:
 _PARTITIONED: weakref.WeakValueDictionary[int, PartitionedVariable] = weakref.WeakValueDictionary()
 
 
+class _Passing(threading.local):
+    """What a custom getter gave that is no variable, on its way through the engine."""
+
+    value: Any = None
+
+
+_PASSING = _Passing()
+
+
 def _from_weight(weight: _core.Weight, collections: Sequence[Any] | None) -> Any:
     parts = [_wrap_variable(part) for part in weight.parts]
     for part in parts:
         _graph.hold(part, collections)
     if weight.axis is None:
-        return parts[0] if parts else weight.read()
+        return parts[0] if parts else vars(_PASSING).pop("value")
     return _PARTITIONED.setdefault(weight.parts[0].key, PartitionedVariable(weight))
 
 
 def _to_weight(value: Any) -> _core.Weight:
     if isinstance(value, PartitionedVariable):
         return value._native
-    return _core.Weight(value._native if isinstance(value, Variable) else _core.convert(value))
+    if isinstance(value, Variable):
+        return _core.Weight(value._native)
+    _PASSING.value = value
+    return _core.Weight(_core.convert(0))
+
+
+class _Regularizer:
+    """In a graph, it passes the variable itself, where the engine passes a read of it."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function = function
+
+    def __call__(self, value: Tensor) -> Any:
+        if not isinstance(value, SymbolicTensor) or _core.is_tracing_function():
+            return self.function(value)
+        source = value.op
+        while source.inputs:
+            source = source.inputs[0].op
+        found = (v for v in reversed(source.graph._native.variables()) if v.name == source.name)
+        return self.function(next(map(_wrap_variable, found), value))
 
 
 class _CustomGetter:
@@ -109,7 +138,9 @@ class _CustomGetter:
                 weight = fetch(_request(name, shape, dtype, origin, options))
             return _from_weight(weight, options.get("collections"))
 
-        keywords = _for_python(request) | {"collections": None, "validate_shape": True}
+        keywords = _for_python(request)
+        keywords.update(collections=None, validate_shape=True)
+        keywords.update(synchronization=None, aggregation=None)
         if (value := keywords.pop("initial_value")) is not None:
             keywords.update(initializer=value, shape=None)
         elif keywords["shape"].rank is None:
@@ -117,16 +148,17 @@ class _CustomGetter:
         del keywords["custom_getter"]
         parameters = inspect.signature(self.function).parameters
         if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
-            keywords = {k: v for k, v in keywords.items() if k in parameters or k == "name"}
-        return _to_weight(self.function(getter, keywords.pop("name"), **keywords))
+            keywords = {k: v for k, v in keywords.items() if k in parameters}
+        return _to_weight(self.function(getter, **keywords))
 
 
 def _for_python(options: dict[str, Any]) -> dict[str, Any]:
-    getter = options["custom_getter"]
+    getter, regularizer = options["custom_getter"], options["regularizer"]
     return options | {
         "reuse": _REUSE[options["reuse"]],
         "caching_device": options["caching_device"] or None,
         "custom_getter": getter and getter.function,
+        "regularizer": regularizer and regularizer.function,
     }
 
 
@@ -137,6 +169,8 @@ def _for_engine(options: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"`{key}` must be callable, but is {options[key]!r}")
     if options.get("custom_getter") is not None:
         options["custom_getter"] = _CustomGetter(options["custom_getter"])
+    if options.get("regularizer") is not None:
+        options["regularizer"] = _Regularizer(options["regularizer"])
     if "reuse" in options:
         options["reuse"] = 2 if options["reuse"] is AUTO_REUSE else int(bool(options["reuse"]))
     initializer = options.get("initializer")

@@ -7,7 +7,7 @@ import itertools
 import operator
 from collections.abc import Callable, Iterable, Mapping
 from collections.abc import Iterator as PythonIterator
-from typing import Any
+from typing import Any, NoReturn
 
 import tensorbrook as tf
 from tensorbrook import _core, errors, nest
@@ -15,7 +15,7 @@ from tensorbrook._composite import CompositeTensor
 from tensorbrook._convert import as_tensors
 from tensorbrook._function import fit
 from tensorbrook._graph import as_value_errors
-from tensorbrook._missing import explain_missing_names
+from tensorbrook._missing import explain_missing_names, missing
 from tensorbrook._optional import Optional, _ElementSpec
 from tensorbrook._records import Record
 from tensorbrook._tensor import SymbolicTensor, Tensor
@@ -37,19 +37,19 @@ UNKNOWN_CARDINALITY = -2
 
 
 def _known(value: Any) -> Any:
-    """A tensor with the value of a symbolic one."""
-    if not isinstance(value, SymbolicTensor):
-        return value
-    if (known := _core.static_value(value)) is None:
-        raise NotImplementedError(
-            f"Tensorbrook cannot make a dataset from {value}, which has no value until the graph "
-            "runs; make the dataset outside the function, or loop over the tensor itself"
-        )
-    return known
+    """A tensor with the value of a symbolic one, if that is known before the graph runs."""
+    known = _core.static_value(value) if isinstance(value, SymbolicTensor) else None
+    return value if known is None else known
+
+
+def _is_late(value: Any) -> bool:
+    return any(isinstance(x, SymbolicTensor) for x in nest.flatten(value, expand_composites=True))
 
 
 def _count(value: Any) -> int:
-    return operator.index(_known(value))
+    if _is_late(known := _known(value)):
+        raise NotImplementedError(f"Tensorbrook needs this count before the graph runs: {value}")
+    return operator.index(known)
 
 
 def _element(value: Any) -> Any:
@@ -77,6 +77,23 @@ def _traced(function: Callable[..., Any]) -> Callable[[Any], Any]:
 def _made_by(make: Callable[..., _core.Dataset], *arguments: Any) -> Dataset:
     with _core.eager_scope(), as_value_errors(errors.InvalidArgumentError):
         return Dataset(make(*arguments))
+
+
+def _source(
+    make: Callable[[Any], _core.Dataset], value: Any, spec: Callable[[Any], Any]
+) -> Dataset:
+    """`make(value)`: now, or when the graph runs. `spec` maps `value`'s spec to the elements'."""
+    if not _is_late(value):
+        return _made_by(make, value)
+    whole = _core.spec_of(value)
+    dataset = _made_by(lambda: _core.Dataset.from_generator(tuple, spec(whole)))
+    dataset._late = _core.flatten(value), lambda tensors: make(_core.pack(whole, tensors))
+    return dataset
+
+
+def _range(bounds: Any) -> _core.Dataset:
+    numbers = builtins.range(*bounds)
+    return _core.Dataset.range(numbers.start, numbers.stop, numbers.step)
 
 
 def _to_numpy(element: Any) -> Any:
@@ -144,22 +161,44 @@ class Dataset:
         self._native = native
         self._handle = native.handle()
         self.element_spec = native.element_spec()
+        # If it starts from symbolic tensors: those, and what makes it from their values. The
+        # native one then only tells the spec.
+        self._late: tuple[list[Tensor], Callable[[list[Tensor]], _core.Dataset]] | None = None
+
+    def _stage(self, method: str, *arguments: Any) -> Dataset:
+        with _core.eager_scope():
+            result = Dataset(getattr(self._native, method)(*arguments))
+        if self._late is not None:
+            tensors, make = self._late
+            result._late = tensors, lambda values: getattr(make(values), method)(*arguments)
+        return result
+
+    @property
+    def _ready(self) -> _core.Dataset:
+        if self._late is not None:
+            raise NotImplementedError(
+                "Tensorbrook cannot do this with a dataset that is made from symbolic tensors; "
+                "make it outside the function"
+            )
+        return self._native
+
+    def __getattr__(self, name: str) -> NoReturn:
+        missing("tensorbrook.data.Dataset")(name)
 
     @staticmethod
     def from_tensors(tensors: Any, name: str | None = None) -> Dataset:
         """Just one element."""
-        return _made_by(_core.Dataset.from_tensors, _element(tensors))
+        return _source(_core.Dataset.from_tensors, _element(tensors), lambda spec: spec)
 
     @staticmethod
     def from_tensor_slices(tensors: Any, name: str | None = None) -> Dataset:
         """One element for each index along the first axis of all the tensors."""
-        return _made_by(_core.Dataset.from_slices, _element(tensors))
+        return _source(_core.Dataset.from_slices, _element(tensors), _core.unbatched)
 
     @staticmethod
     def range(*args: Any, output_type: Any = None, name: str | None = None) -> Dataset:
         """Scalars, by default of int64, as from Python's `range`."""
-        bounds = builtins.range(*map(_count, args))
-        numbers = _made_by(_core.Dataset.range, bounds.start, bounds.stop, bounds.step)
+        numbers = _source(_range, _element(args), lambda _: TensorSpec([], tf.int64))
         return numbers if output_type is None else numbers.map(lambda i: tf.cast(i, output_type))
 
     @staticmethod
@@ -196,7 +235,7 @@ class Dataset:
         sources = nest.flatten(structure)
         if not all(isinstance(source, Dataset) for source in sources):
             raise TypeError(f"zip takes datasets, not {structure!r}")
-        zipped = _made_by(_core.Dataset.zip, [source._native for source in sources])
+        zipped = _made_by(_core.Dataset.zip, [source._ready for source in sources])
         if type(structure) is tuple and not any(map(nest.is_nested, structure)):
             return zipped
         return zipped.map(lambda *items: nest.pack_sequence_as(structure, items))
@@ -209,11 +248,28 @@ class Dataset:
         name: str | None = None,
     ) -> Dataset:
         """The results of `map_func`, which is traced now. A tuple gives it several arguments."""
-        return _made_by(self._native.trace_stage, _traced(map_func), False)
+        return self._stage("trace_stage", _traced(map_func), False)
 
     def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
         """The elements for which `predicate`, traced likewise, gives true."""
-        return _made_by(self._native.trace_stage, _traced(predicate), True)
+        with as_value_errors(errors.InvalidArgumentError):
+            return self._stage("trace_stage", _traced(predicate), True)
+
+    def flat_map(self, map_func: Callable[..., Dataset], name: str | None = None) -> Dataset:
+        """The elements of the dataset that `map_func` gives for each element, one after another."""
+        specs = []
+
+        def note_spec(*items: Any) -> int:
+            specs.append(map_func(*items).element_spec)
+            return 0
+
+        self.map(note_spec)
+        outer = Dataset(self._ready)
+
+        def elements() -> PythonIterator[Any]:
+            return (x for element in outer for x in _call(map_func, element))
+
+        return _made_by(_core.Dataset.from_generator, elements, specs[0])
 
     def shuffle(
         self,
@@ -225,7 +281,7 @@ class Dataset:
         """Draws each element at random from the next `buffer_size`."""
         bits = None if seed is None else _count(seed) % 2**64
         anew = reshuffle_each_iteration is not False
-        return _made_by(self._native.shuffle, _count(buffer_size), bits, anew)
+        return self._stage("shuffle", _count(buffer_size), bits, anew)
 
     def batch(
         self,
@@ -236,7 +292,7 @@ class Dataset:
         name: str | None = None,
     ) -> Dataset:
         """Stacks `batch_size` elements at a time. That size is static with `drop_remainder`."""
-        return _made_by(self._native.batch, _count(batch_size), bool(drop_remainder))
+        return self._stage("batch", _count(batch_size), bool(drop_remainder))
 
     def padded_batch(
         self,
@@ -254,48 +310,48 @@ class Dataset:
             kinds = [spec.dtype for spec in nest.flatten(self.element_spec)]
             values = list(map(_core.convert, _up_to(self.element_spec, padding_values), kinds))
         arguments = _count(batch_size), sizes, list(map(_known, values)), bool(drop_remainder)
-        return _made_by(self._native.padded_batch, *arguments)
+        return self._stage("padded_batch", *arguments)
 
     def unbatch(self, name: str | None = None) -> Dataset:
         """The rows of each element."""
-        return _made_by(self._native.unbatch)
+        return self._stage("unbatch")
 
     def repeat(self, count: Any = None, name: str | None = None) -> Dataset:
         """`count` passes; by default without end."""
-        return _made_by(self._native.repeat, -1 if count is None else _count(count))
+        return self._stage("repeat", -1 if count is None else _count(count))
 
     def take(self, count: Any, name: str | None = None) -> Dataset:
         """The first `count` elements."""
-        return _made_by(self._native.take, _count(count))
+        return self._stage("take", _count(count))
 
     def skip(self, count: Any, name: str | None = None) -> Dataset:
         """All but the first `count` elements."""
-        return _made_by(self._native.skip, _count(count))
+        return self._stage("skip", _count(count))
 
     def shard(self, num_shards: Any, index: Any, name: str | None = None) -> Dataset:
         """Every `num_shards`th element, from number `index` on."""
-        return _made_by(self._native.shard, _count(num_shards), _count(index))
+        return self._stage("shard", _count(num_shards), _count(index))
 
     def enumerate(self, start: Any = 0, name: str | None = None) -> Dataset:
         """Pairs of an int64 count and an element."""
-        return _made_by(self._native.enumerate, _count(start))
+        return self._stage("enumerate", _count(start))
 
     def concatenate(self, dataset: Dataset, name: str | None = None) -> Dataset:
         """These elements, then those of `dataset`."""
         if _core.common_supertype([self.element_spec], [dataset.element_spec]) is None:
             raise TypeError(f"Incompatible elements: {self.element_spec}, {dataset.element_spec}")
-        return _made_by(self._native.concatenate, dataset._native)
+        return self._stage("concatenate", dataset._ready)
 
     def prefetch(self, buffer_size: Any, name: str | None = None) -> Dataset:
         """Has a thread make up to `buffer_size` elements ahead."""
         size = _count(buffer_size)
-        return _made_by(self._native.prefetch, 2 if size == AUTOTUNE else size) if size else self
+        return self._stage("prefetch", 2 if size == AUTOTUNE else size) if size else self
 
     def cache(self, filename: str = "", name: str | None = None) -> Dataset:
         """Keeps the elements of the first whole pass in memory, for the later ones."""
         if filename:
             raise NotImplementedError("Tensorbrook caches a dataset only in memory")
-        return _made_by(self._native.cache)
+        return self._stage("cache")
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
         """`transformation_func(self)`."""
@@ -317,7 +373,7 @@ class Dataset:
     def get_single_element(self, name: str | None = None) -> Any:
         """The one element. Raises InvalidArgumentError if there are more, or none."""
         with _core.eager_scope():
-            found = list(itertools.islice(self, 2))
+            found = list(itertools.islice(self._start_now(), 2))
         if len(found) != 1:
             problem = "had more than one element" if found else "was empty"
             raise errors.InvalidArgumentError(None, None, f"Dataset {problem}")
@@ -340,11 +396,16 @@ class Dataset:
         return True
 
     def __iter__(self) -> Iterator:
-        return Iterator(_core.op("_DatasetStart", self._handle), self.element_spec)
+        handle = self._handle
+        if self._late is not None:
+            tensors, make = self._late
+            callback = _core.callback(lambda values: [make(values).handle()])
+            (handle,) = _core.op("_PyFunction", callback, tensors, Tout=[tf.resource])
+        return Iterator(_core.op("_DatasetStart", handle), self.element_spec)
 
     def _start_now(self) -> Iterator:
         with _core.eager_scope():
-            return iter(self)
+            return iter(Dataset(self._ready))
 
     def as_numpy_iterator(self) -> PythonIterator[Any]:
         """A pass that gives NumPy's values for tensors."""

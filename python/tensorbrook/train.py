@@ -7,10 +7,11 @@ import re
 from typing import Any
 
 from tensorbrook import _core, dtypes
+from tensorbrook._graph import as_value_errors
 from tensorbrook._missing import explain_missing_names
 from tensorbrook._trackable import Mirror, Trackable, items_of
 from tensorbrook._variable import Variable
-from tensorbrook.errors import NotFoundError
+from tensorbrook.errors import InvalidArgumentError, NotFoundError
 
 __all__ = [
     "Checkpoint",
@@ -78,7 +79,7 @@ def read_variables(root: Trackable, path: Path | None) -> RestoreStatus:
     mirror = Mirror()
     if path is None:
         return RestoreStatus(None, mirror, root)
-    with _core.eager_scope():
+    with _core.eager_scope(), as_value_errors(InvalidArgumentError):
         native = _core.restore_variables(os.fspath(path), mirror.module_of(root))
     mirror.watch(native)
     return RestoreStatus(native, mirror, root)

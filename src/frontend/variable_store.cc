@@ -101,7 +101,7 @@ Tensor first_value(const VariableRequest& request) {
   if (!value.defined()) {
     Initializer initializer = options.initializer;
     if (!initializer && is_floating(dtype)) initializer = initializers::glorot_uniform();
-    if (!initializer && (is_integer(dtype) || dtype == DType::kBool)) {
+    if (!initializer && (is_integer(dtype) || dtype == DType::kBool || dtype == DType::kString)) {
       initializer = initializers::zeros();
     }
     if (!initializer) {

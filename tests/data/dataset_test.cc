@@ -180,5 +180,19 @@ TEST(Dataset, ThreadsShareAnIterator) {
   EXPECT_EQ(sum, 499500);
 }
 
+TEST(Dataset, CachesOnlyAWholePass) {
+  int calls = 0;
+  const auto count_to_two = [&calls, next = int64_t{0}]() mutable {
+    ++calls;
+    return next < 2 ? std::optional(tensor(next++)) : std::nullopt;
+  };
+  const auto cached = data::from_generator(count_to_two, {DType::kInt64, {}}).cache();
+  EXPECT_EQ(elements(cached.take(1)).size(), 1);
+  EXPECT_EQ(elements(cached).size(), 2);
+  const int before = calls;
+  EXPECT_EQ(elements(cached).back().item<int64_t>(), 1);
+  EXPECT_EQ(calls, before);
+}
+
 }  // namespace
 }  // namespace brook::testing

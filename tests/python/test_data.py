@@ -20,6 +20,7 @@ def listed(dataset):
         (lambda d: d.filter(lambda i: i % 2 == 1).repeat(2), [1, 3, 1, 3]),
         (lambda d: d.skip(1).batch(2).prefetch(tf.data.AUTOTUNE), [[1, 2], [3]]),
         (lambda d: d.shard(2, 0).concatenate(d.take(1)).enumerate(), [(0, 0), (1, 2), (2, 0)]),
+        (lambda d: d.flat_map(Dataset.range), [0, 0, 1, 0, 1, 2]),
         (lambda d: Dataset.zip({"a": d, "b": d.skip(3)}), [{"a": 0, "b": 3}]),
         (
             lambda d: d.map(tf.range).skip(1).take(2).padded_batch(2, [3], 9),
@@ -69,6 +70,17 @@ def test_one_trace_serves_all_iterators_and_datasets_reduce_in_functions():
     assert product() == tf.function(product)() == 24
 
 
-def test_a_dataset_of_a_function_s_argument_is_refused_by_name():
+def test_a_function_makes_datasets_from_its_arguments():
+    @tf.function
+    def total(x, count):
+        result = 0.0
+        for batch in Dataset.from_tensor_slices(x).map(tf.square).batch(2):
+            result += tf.reduce_max(batch)
+        for _ in Dataset.range(count):
+            result += 100.0
+        return result
+
+    assert total(tf.constant([1.0, 2.0, 3.0]), tf.constant(1)) == 113
+    assert total(tf.constant([1.0, 0.0, 2.0]), tf.constant(2)) == 205
     with pytest.raises(NotImplementedError, match="outside the function"):
-        tf.function(lambda x: Dataset.from_tensor_slices(x) and None)(tf.ones([2]))
+        tf.function(lambda n: Dataset.zip(Dataset.range(n), Dataset.range(n)))(tf.constant(1))

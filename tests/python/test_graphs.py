@@ -72,6 +72,20 @@ def test_scopes_share_variables_and_say_where_they_were_made(sess):
         assert tf.get_variable("count", []).dtype == tf.int64
 
 
+def test_regularizers_see_the_variable_and_getters_may_give_anything(sess):
+    seen = []
+    w = tf.get_variable("w", initializer=2.0, regularizer=seen.append)
+    assert seen[0] is w and w.initialized_value().eval() == 2
+    assert v1.report_uninitialized_variables().eval().tolist() == [b"w"]
+    with tf.variable_scope("a", custom_getter=lambda getter, **options: [options["name"]]):
+        assert tf.get_variable("b") == ["a/b"]
+
+
+def test_a_graph_keeps_its_name_scope_while_another_is_the_default(sess):
+    with tf.name_scope("a"), tf.Graph().as_default(), sess.graph.as_default():
+        assert tf.constant(1).name == "a/Const:0"
+
+
 def test_a_getter_cannot_be_called_after_its_custom_getter_returned(sess):
     kept = []
 

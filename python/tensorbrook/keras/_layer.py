@@ -371,8 +371,11 @@ class Layer(Module, Configured):
 
     def get_config(self) -> dict[str, Any]:
         """The keywords from which `from_config` makes a layer like it, without its weights."""
-        own = {} if type(self).get_config is not Layer.get_config else super().get_config()
-        return own | {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
+        shared = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
+        if type(self).get_config is not Layer.get_config:
+            return shared
+        takes_more = inspect.getfullargspec(type(self).__init__).varkw is not None
+        return super().get_config() | (shared if takes_more else {})
 
 
 def _is_size(value: Any) -> bool:

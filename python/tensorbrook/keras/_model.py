@@ -56,7 +56,8 @@ class Model(Layer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if _has_ends(args, kwargs):  # A subclass that joins layers in its constructor.
-            functional, own = tf.keras._functional.Functional, type(self)
+            functional: Any = tf.keras._functional.Functional
+            own = type(self)
             self.__class__ = type(own.__name__, (own, functional), {"__module__": own.__module__})
             functional.__init__(self, *args, **kwargs)
             return

@@ -156,7 +156,7 @@ class _Revived(Layer):
             return inputs
         return nest.pack_sequence_as(self._input_spec, list(map(cast, values, specs)))
 
-    def call(self, inputs: Any, training: Any = None) -> Any:
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         if self._function is None:
             raise ValueError(f"the layer '{self.name}' was saved without a trace of its own")
         if "training" not in self._function._names:

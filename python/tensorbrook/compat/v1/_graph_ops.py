@@ -131,6 +131,15 @@ def is_variable_initialized(variable: Any) -> Tensor:
     return result
 
 
+def report_uninitialized_variables(var_list: Iterable[Any] | None = None) -> Any:
+    """The names of those that have no value; by default among the global and local ones."""
+    chosen = global_variables() + local_variables() if var_list is None else parts_of(var_list)
+    with _graph.in_graph_of(chosen):
+        names = tf.constant([variable.op.name for variable in chosen], tf.string)
+        lacking = [~is_variable_initialized(variable) for variable in chosen]
+        return tf.boolean_mask(names, lacking) if chosen else names
+
+
 class _AnyVariable(type):
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, tf.Variable)

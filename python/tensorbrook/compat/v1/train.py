@@ -85,7 +85,7 @@ class Saver:
         if global_step is not None:
             prefix += f"-{int(global_step)}"
         with _core.eager_scope():
-            self._native.save(prefix, sess and sess._native)
+            self._native.save(prefix, None if sess is None else sess._native)
         return prefix
 
     def restore(self, sess: Session | None, save_path: str | os.PathLike[str] | None) -> None:
@@ -94,7 +94,7 @@ class Saver:
         if not os.path.exists(path + ".index") and not os.path.exists(path):
             raise ValueError(f"The passed save_path is not a valid checkpoint: {save_path}")
         with _core.eager_scope():
-            self._native.restore(path, sess and sess._native)
+            self._native.restore(path, None if sess is None else sess._native)
 
 
 def get_global_step(graph: Graph | None = None) -> Any:

@@ -68,7 +68,13 @@ class _EngineLayer(Layer):
 
     def _build_by(self, *specs: Any) -> None:
         """The engine makes the weights in its first call, so this traces one."""
-        _symbolic.trace(self._dry_run, specs, "build")
+        outer = _core.current_name_scope()
+
+        def dry_run(*inputs: Any) -> Any:
+            with _core.name_scope(outer):
+                return self._dry_run(*inputs)
+
+        _symbolic.trace(dry_run, specs, "build")
         _adopt(self._weight_holder(), self._engine.module())
         self.built = True
 
