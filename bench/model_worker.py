@@ -56,7 +56,9 @@ def start_onnx(case: ModelCase) -> Started:
         inputs = graph.signature_def["serving_default"].inputs
         feeds = {key: run.feeds[entry.name] for key, entry in inputs.items()}
     else:
-        names = ("--inputs", ",".join(run.feeds), "--outputs", ",".join(run.fetches))
+        shaped = (name + (str(list(x.shape)) if x.ndim else "") for name, x in run.feeds.items())
+        inputs = ",".join(shaped).replace(", ", ",")
+        names = ("--inputs", inputs, "--outputs", ",".join(run.fetches))
         source, feeds = ["--graphdef", str(case.path), *names], run.feeds
     runtime = importlib.import_module("onnxruntime")
     options = runtime.SessionOptions()
