@@ -55,9 +55,8 @@ int main(int argc, char** argv) {
   }
   if (!strategy.is_chief()) return 0;
   std::ranges::sort(seconds);
-  const double median = seconds[kSteps / 2];
-  std::printf(
-      "%d ranks of %d threads: %.1f ms a step, %.0f rows/s; a rank sends %ld bytes a step\n",
-      strategy.num_replicas(), num_threads(), median * 1e3, static_cast<double>(batch) / median,
-      bytes);
+  std::printf("%d ranks of %d threads: fastest step %.1f ms (%.0f rows/s), median %.1f ms\n",
+              strategy.num_replicas(), num_threads(), seconds[0] * 1e3,
+              static_cast<double>(batch) / seconds[0], seconds[kSteps / 2] * 1e3);
+  std::printf("a rank sends %ld bytes a step\n", bytes);
 }
