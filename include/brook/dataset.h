@@ -2,10 +2,9 @@
 
 // Input pipelines. See docs/datasets.md.
 //
-//     auto batches = data::from_slices(std::tuple(images, labels))
-//                        .shuffle(1000)
-//                        .map([](const Tensor& x, const Tensor& y) { return std::tuple(x / 255, y);
-//                        }) .batch(32) .prefetch(2);
+//     auto scale = [](const Tensor& x, const Tensor& y) { return std::tuple(x / 255, y); };
+//     auto examples = data::from_slices(std::tuple(images, labels));
+//     auto batches = examples.shuffle(1000).map(scale).batch(32).prefetch(2);
 //     for (const auto& [x, y] : batches) step(x, y);
 
 #include <cstdint>

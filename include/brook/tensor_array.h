@@ -17,13 +17,11 @@ struct TensorArrayOptions {
 /// read any number of times; one that was never written reads as zeros. All of it is
 /// differentiable.
 ///
-///     TensorArray squares(DType::kFloat32, n);
-///     Tensors last = while_loop([&](const Tensors& v) { return v[0] < n; }, [&](const Tensors& v)
-///     {
-///       return Tensors{v[0] + 1, squares.with_flow(v[1]).write(v[0], square(gather(x,
-///       v[0]))).flow()};
-///     }, {tensor(0), squares.flow()});
-///     Tensor all = squares.with_flow(last[1]).stack();
+///     auto [count, squares] = while_loop(
+///         [&](Tensor i, TensorArray) { return i < n; },
+///         [&](Tensor i, TensorArray a) { return std::tuple(i + 1, a.write(i, i * i)); },
+///         std::tuple(tensor(0), TensorArray(DType::kInt32, n)));
+///     Tensor all = squares.stack();
 class BROOK_API TensorArray {
  public:
   TensorArray(DType dtype, const Operand& size, const TensorArrayOptions& options = {});
