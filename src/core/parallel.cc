@@ -205,7 +205,7 @@ void parallel_tasks(int64_t count, Task task) {
 void parallel_ranges(int64_t count, double cycles_each, FunctionRef<void(int64_t, int64_t)> body) {
   const int threads = max_threads();
   // A few ranges for each thread even out their speeds, if each is still worth the hand-over.
-  const double affordable = static_cast<double>(count) * cycles_each / (kMinParallelCycles / 2);
+  const double affordable = static_cast<double>(count) * cycles_each / (kMinParallelCycles / 2.0);
   auto ranges = static_cast<int64_t>(std::min(affordable, 4.0 * threads));
   if (ranges > threads) ranges -= ranges % threads;
   ranges = std::min(ranges, count);

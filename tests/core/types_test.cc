@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/errors.h"
 #include "core/print.h"
 #include "core/shapes.h"

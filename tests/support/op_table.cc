@@ -1,5 +1,6 @@
 #include "support/op_table.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>

@@ -99,7 +99,7 @@ Value resample(const Value& images, const AxisTaps& rows, const AxisTaps& column
 Value pick_pixels(const Value& images, const AxisTaps& rows, const AxisTaps& columns) {
   Value y(images.dtype(), {images.dim(0), rows.outputs(), columns.outputs(), images.dim(3)});
   const int64_t pixel = images.dim(3) * dtype_size(images.dtype());
-  const auto cycles = static_cast<double>(y.dim(2) * (8 + pixel / 16));
+  const double cycles = static_cast<double>(y.dim(2)) * (8 + static_cast<double>(pixel) / 16);
   parallel_for(y.dim(0) * y.dim(1), cycles, [&](int64_t begin, int64_t end) {
     std::byte* to = y.mutable_data() + begin * y.dim(2) * pixel;
     for (int64_t i = begin; i < end; ++i) {

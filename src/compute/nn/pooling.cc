@@ -1,5 +1,7 @@
 #include "compute/nn/pooling.h"
 
+#include <cmath>
+
 #include "compute/cast.h"
 #include "compute/combine.h"
 #include "compute/nn/window_kernels.h"
@@ -19,7 +21,7 @@ void find_maxima(const Window& window, const T* x, int64_t* indices) {
         for (int64_t c = 0; c < window.channels; ++c) {
           const int64_t index = tap.input + p * run.step + c;
           const T leader = x[best[c]];
-          if (leader == leader && !(x[index] <= leader)) best[c] = index;
+          if (!std::isnan(leader) && !(x[index] <= leader)) best[c] = index;
         }
       }
     }

@@ -3,6 +3,7 @@
 // Folding one element at a time: for any strides, and for the dtypes that have no vector code.
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <type_traits>
 
@@ -31,7 +32,7 @@ T fold_two(T a, T b) {
     return static_cast<std::conditional_t<sizeof(T) < 4, uint32_t, T>>(a) * b;
   } else {
     if constexpr (std::is_floating_point_v<T>) {
-      if (b != b) return b;
+      if (std::isnan(b)) return b;
     }
     return (kOp == Reduction::kMin ? b < a : a < b) ? b : a;
   }

@@ -50,8 +50,8 @@ class Reducer {
     const int64_t parts =
         std::clamp<int64_t>(std::min(elements / task_elements, kMaxTasks) / tiles, 1, blocks);
     const Scratch partials = parts > 1 ? Scratch((parts - 1) * count * total_width_) : Scratch();
-    const double cycles =
-        static_cast<double>(elements / (tiles * parts) * cost * total_width_) / 12;
+    const int64_t share = elements / (tiles * parts);
+    const double cycles = static_cast<double>(share * cost * total_width_) / 12;
     parallel_for(parts * tiles, cycles, [&](int64_t begin, int64_t end) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t part = task / tiles;

@@ -144,7 +144,7 @@ void TileProgram::place_locals() {
 void TileProgram::finish() {
   const int64_t tiles = ceil_div(rows_, tile_rows_);
   const double tile_cycles = std::max(cycles_ * static_cast<double>(tile_rows_), 1.0);
-  const auto least = static_cast<int64_t>(kMinParallelCycles / 2 / tile_cycles) + 1;
+  const auto least = static_cast<int64_t>(kMinParallelCycles / 2.0 / tile_cycles) + 1;
   block_rows_ = tile_rows_ * std::min(std::max(ceil_div(tiles, kBlocks), least), kMostTilesInBlock);
 
   place_locals();

@@ -3,6 +3,7 @@
 
 #include "compute/nn/convolution.h"
 
+#include <algorithm>
 #include <random>
 
 #include "compute/cast.h"

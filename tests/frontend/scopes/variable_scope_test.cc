@@ -1,5 +1,6 @@
 #include "brook/variable_scope.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "brook/checkpoint.h"

@@ -2,6 +2,7 @@
 
 #include "ops/variants.h"
 
+#include <algorithm>
 #include <random>
 
 #include "graph/apply.h"

@@ -2,6 +2,7 @@
 
 #include "brook/random.h"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
