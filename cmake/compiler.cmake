@@ -14,12 +14,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-maybe-uninitialized -Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
 endif()
 if(BROOK_SANITIZE)
-  add_compile_options(-fsanitize=${BROOK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-fsanitize=${BROOK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${BROOK_SANITIZE})
 endif()
 
 # Build time is a budget, so an optimized build spends it where a run spends its time.
 function(brook_optimize target level)
+  if(BROOK_SANITIZE AND level GREATER 1)
+    set(level 1)
+  endif()
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O${level}>)
 endfunction()
 

@@ -54,6 +54,11 @@ include(${CMAKE_CURRENT_LIST_DIR}/protos.cmake)
 target_compile_definitions(brook_compute PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
+# A fuzzer learns nothing from the branches of the arithmetic, and counting them is slow.
+if(BROOK_SANITIZE MATCHES fuzzer)
+  target_compile_options(brook_compute PRIVATE -fno-sanitize=fuzzer-no-link)
+endif()
+
 add_library(brook SHARED ${BROOK_OBJECTS})
 add_library(brook::brook ALIAS brook)
 target_include_directories(brook PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
