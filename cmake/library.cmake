@@ -57,6 +57,7 @@ target_compile_definitions(brook_compute PRIVATE
 # A fuzzer learns nothing from the branches of the arithmetic, and counting them is slow.
 if(BROOK_SANITIZE MATCHES fuzzer)
   target_compile_options(brook_compute PRIVATE -fno-sanitize=fuzzer-no-link)
+  set_target_properties(brook_compute PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
 add_library(brook SHARED ${BROOK_OBJECTS})
