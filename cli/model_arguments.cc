@@ -7,6 +7,7 @@
 #include "cli/convert.h"
 #include "cli/json.h"
 #include "core/errors.h"
+#include "core/memory_limit.h"
 #include "frontend/model_impl.h"
 #include "graph/apply.h"
 #include "io/files.h"
@@ -55,6 +56,7 @@ std::vector<Argument> ModelArguments::arguments(const std::vector<Argument>& own
       {"--init", &init_, "Run this node once, after loading; may repeat", "NAME"},
       {"--tag", &load_.tags, "Choose the SavedModel's graph with these tags; may repeat", "TAG"},
       {"--timeout", &timeout_seconds_, "Give up on a run that takes longer", "SECONDS"},
+      {"--memory-limit", &memory_limit_, "The most that its tensors may hold, such as 2G", "SIZE"},
       {"--allow-read", &load_.readable, "Let the model read here, outside its folder", "PATH"},
       {"--allow-write", &load_.writable, "Let the model read and write here", "PATH"},
   };
@@ -65,6 +67,7 @@ std::vector<Argument> ModelArguments::arguments(const std::vector<Argument>& own
 Model ModelArguments::load() const {
   LoadOptions options = load_;
   options.timeout = run_options().timeout;
+  options.memory_limit = parse_byte_count(memory_limit_, "--memory-limit");
   const Model model = Model::load(path_, options);
   if (!init_.empty()) model.run({}, {.targets = init_, .timeout = options.timeout});
   return model;

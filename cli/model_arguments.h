@@ -37,6 +37,7 @@ class ModelArguments {
   LoadOptions load_;
   RunOptions run_;
   double timeout_seconds_ = 0;
+  std::string memory_limit_ = "0";
 };
 
 }  // namespace brook::cli

@@ -10,6 +10,7 @@
 #include "cli/model_arguments.h"
 #include "cli/terminal.h"
 #include "core/errors.h"
+#include "core/memory_limit.h"
 #include "frontend/model_impl.h"
 #include "graph/apply.h"
 #include "io/files.h"
@@ -166,6 +167,7 @@ class ProfileCommand : public Command {
     const ModelCall call = resolve_call(model.impl().source, inputs, options);
     std::vector<Value> values;
     for (const Tensor& input : call.values) values.push_back(value_of(input));
+    const MemoryLimit memory(model.impl().budget.get());
     const auto run_once = [&](Profile* into) {
       model.impl().session.run({call.feeds, call.fetches, call.targets}, values,
                                {.timeout = options.timeout, .profile = into});

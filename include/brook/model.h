@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
@@ -35,6 +36,10 @@ struct LoadOptions {
   int threads = 0;
   /// For restoring the variables and for the init op, each. By default there is no limit.
   std::chrono::milliseconds timeout{0};
+  /// The most bytes that the model's tensors may hold at once: its variables, those of all its runs
+  /// in progress, and the results that are still kept. A load or a run that needs more throws
+  /// `kResourceExhausted`. By default there is only the limit of the process.
+  int64_t memory_limit = 0;
   /// A model's ops read only below the folder of its file, and write nowhere. These add files and
   /// folders that they may read, and that they may read and write.
   std::vector<std::string> readable = {};

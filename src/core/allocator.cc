@@ -2,27 +2,39 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
+#include <utility>
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
+
+#if defined(__SANITIZE_ADDRESS__)
+#define BROOK_SANITIZED 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define BROOK_SANITIZED 1
+#endif
+#endif
+
+#ifdef BROOK_SANITIZED
+#include <sanitizer/asan_interface.h>
+#else
+#define BROOK_SANITIZED 0
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes)
+#endif
 
 namespace brook {
 namespace {
 
-#if defined(__SANITIZE_ADDRESS__)
-constexpr bool kSanitized = true;
-#elif defined(__has_feature)
-constexpr bool kSanitized = __has_feature(address_sanitizer);
-#else
-constexpr bool kSanitized = false;
-#endif
+constexpr bool kSanitized = BROOK_SANITIZED != 0;
 
 constexpr size_t kMiB = size_t{1} << 20;
 constexpr size_t kLargestSmall = 16 << 10;      // Up to here each thread keeps its own free blocks,
@@ -31,6 +43,7 @@ constexpr size_t kSmallestMapped = 128
                                    << 10;  // From here a freed block goes straight to the system.
 constexpr size_t kHugePage = 2 * kMiB;
 constexpr size_t kMostCached = 2048 * kMiB;
+constexpr size_t kLargestBlock = size_t{1} << 50;
 
 // Sizes step by 64 bytes up to 512, then by an eighth of a power of two.
 constexpr int kClassesPerDoubling = 8;
@@ -44,7 +57,7 @@ constexpr size_t class_bytes(int index) {
   return (static_cast<size_t>(index - shift * kClassesPerDoubling + 1) << shift) * kAlignment;
 }
 constexpr int kSmallClasses = size_class(kLargestSmall) + 1;
-constexpr int kClasses = size_class(size_t{1} << 50) + 1;
+constexpr int kClasses = size_class(kLargestBlock) + 1;
 static_assert(class_bytes(size_class(1)) == 64 && class_bytes(size_class(1025)) == 1152);
 static_assert(class_bytes(size_class(kLargestSmall)) == kLargestSmall);
 
@@ -128,7 +141,7 @@ class SharedCache {
   }
 
   Block allocate(int wanted) {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     // A block of up to twice the size will do.
     for (int index = wanted; index <= wanted + kClassesPerDoubling && index < kClasses; ++index) {
       if (lists_[index].first == nullptr) continue;
@@ -136,6 +149,10 @@ class SharedCache {
       return lend(lists_[index].pop(), class_bytes(index));
     }
     const size_t bytes = class_bytes(wanted);
+    const size_t in_use = in_use_;
+    lock.unlock();  // Making room takes the lock.
+    require_process_room(bytes, in_use);
+    lock.lock();
     const size_t peak = std::max(peak_, in_use_ + bytes);
     shrink_to(peak + peak / 2 + 4 * kMiB - (in_use_ + bytes));
     void* block = system_allocate(bytes);
@@ -193,25 +210,17 @@ class SharedCache {
   size_t peak_ = 0;
 };
 
-// The system may promise more than this, and then kill the process that uses it.
-size_t physical_memory() {
-  static const size_t bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  return bytes;
-}
-
 Block allocate_slowly(size_t bytes) {
   Block block;
-  if (bytes > physical_memory()) {
-    throw resource_exhausted("cannot allocate {} bytes: this machine has {}", bytes,
-                             physical_memory());
-  }
   if (kSanitized) {  // Exact sizes and no reuse, so that the sanitizer sees every fault.
+    require_process_room(bytes);
     if (posix_memalign(&block.data, kAlignment, bytes) == 0) block.bytes = bytes;
   } else if (bytes <= kLargestSmall) {
     if (!thread_cache.was_opened) open_thread_cache();
     block.bytes = class_bytes(size_class(bytes));
+    require_process_room(block.bytes);
     block.data = system_allocate(block.bytes);
-  } else {
+  } else if (bytes <= kLargestBlock) {
     block = SharedCache::instance().allocate(size_class(bytes));
   }
   if (block.data == nullptr)
@@ -219,9 +228,7 @@ Block allocate_slowly(size_t bytes) {
   return block;
 }
 
-}  // namespace
-
-Block allocate_block(size_t bytes) {
+inline Block allocate_plain(size_t bytes) {
   bytes = std::max(bytes, size_t{1});
   if (bytes <= kLargestSmall) {
     const int index = size_class(bytes);
@@ -234,8 +241,7 @@ Block allocate_block(size_t bytes) {
   return allocate_slowly(bytes);
 }
 
-void free_block(Block block) noexcept {
-  if (block.data == nullptr) return;
+inline void free_plain(Block block) {
   if (!kSanitized && block.bytes > kLargestSmall) {
     SharedCache::instance().free(block);
   } else if (ThreadCache& cache = thread_cache; cache.room >= block.bytes) {
@@ -244,6 +250,53 @@ void free_block(Block block) noexcept {
   } else {
     std::free(block.data);
   }
+}
+
+// Stands before a block that counts against a budget. Such a block is told by its size, which is
+// in no class. Under the sanitizer, where sizes are exact, every block has a receipt.
+struct alignas(kAlignment) Receipt {
+  Block whole;
+  size_t charge;
+  std::shared_ptr<MemoryBudget> budget;
+};
+
+bool has_receipt(Block block) { return kSanitized || block.bytes % kAlignment != 0; }
+
+[[gnu::noinline]] Block allocate_with_receipt(size_t bytes, MemoryBudget* budget) {
+  if (!kSanitized) bytes |= 1;
+  const size_t charge = std::max(bytes, bytes + sizeof(Receipt));  // The sum may wrap.
+  if (budget != nullptr) budget->take(charge);
+  try {
+    const Block whole = allocate_plain(charge);
+    auto* receipt =
+        new (whole.data) Receipt{whole, charge, budget ? budget->shared_from_this() : nullptr};
+    ASAN_POISON_MEMORY_REGION(receipt, sizeof(Receipt));
+    return {receipt + 1, bytes};
+  } catch (...) {
+    if (budget != nullptr) budget->give_back(charge);
+    throw;
+  }
+}
+
+[[gnu::noinline]] void free_with_receipt(Block block) {
+  Receipt* place = static_cast<Receipt*>(block.data) - 1;
+  ASAN_UNPOISON_MEMORY_REGION(place, sizeof(Receipt));
+  const Receipt receipt = std::move(*place);
+  std::destroy_at(place);
+  if (receipt.budget != nullptr) receipt.budget->give_back(receipt.charge);
+  free_plain(receipt.whole);
+}
+
+}  // namespace
+
+Block allocate_block(size_t bytes) {
+  if (kSanitized || thread_budget != nullptr) return allocate_with_receipt(bytes, thread_budget);
+  return allocate_plain(bytes);
+}
+
+void free_block(Block block) noexcept {
+  if (block.data == nullptr) return;
+  has_receipt(block) ? free_with_receipt(block) : free_plain(block);
 }
 
 void release_cached_blocks() noexcept { SharedCache::instance().release(); }

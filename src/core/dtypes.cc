@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <span>
 #include <string>
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
 
 namespace brook {
 namespace {
@@ -97,6 +99,7 @@ void copy_elements(DType dtype, void* to, const void* from, int64_t count) {
     const auto* source = static_cast<const std::string*>(from);
     auto* target = static_cast<std::string*>(to);
     for (int64_t i = 0; i < count; ++i) {
+      if (source[i].size() > target[i].capacity()) expect_heap(source[i].size());
       if (!source[i].empty() || !target[i].empty()) target[i] = source[i];
     }
   } else if (is_handle(dtype)) {
@@ -109,7 +112,11 @@ void copy_elements(DType dtype, void* to, const void* from, int64_t count) {
 void fill_elements(DType dtype, void* to, const void* from, int64_t count) {
   if (count <= 0) return;
   if (dtype == DType::kString) {
-    std::fill_n(static_cast<std::string*>(to), count, *static_cast<const std::string*>(from));
+    const std::string& text = *static_cast<const std::string*>(from);
+    for (std::string& target : std::span(static_cast<std::string*>(to), count)) {
+      if (text.size() > target.capacity()) expect_heap(text.size());
+      target = text;
+    }
     return;
   }
   if (is_handle(dtype)) {

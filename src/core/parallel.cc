@@ -17,6 +17,7 @@
 
 #include "brook/threads.h"
 #include "core/errors.h"
+#include "core/memory_limit.h"
 
 namespace brook {
 namespace {
@@ -76,6 +77,7 @@ class Pool {
     if (is_taken_.exchange(true, std::memory_order_acquire)) return false;
     hire(threads - 1);
     task_ = &task;
+    budget_ = thread_budget;
     threads_ = threads;
     for (int t = 0; t < threads; ++t) {
       shares_[t].next.store(count * t / threads, std::memory_order_relaxed);
@@ -157,13 +159,17 @@ class Pool {
       loop = state / kNextLoop;
       if ((state & kOpen) == 0) continue;
       was_needed = thread < threads_;
-      if (was_needed) work(thread);
+      if (was_needed) {
+        const MemoryLimit memory(budget_);
+        work(thread);
+      }
       state_.fetch_sub(1, std::memory_order_release);
     }
   }
 
   alignas(64) std::atomic<uint64_t> state_ = 0;
   const Task* task_ = nullptr;
+  MemoryBudget* budget_ = nullptr;
   int threads_ = 0;
   alignas(64) std::atomic<bool> is_taken_ = false;
   std::atomic<int> sleepers_ = 0;

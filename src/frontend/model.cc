@@ -14,11 +14,17 @@ Model::Model(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 
 Model Model::load(const std::string& path, const LoadOptions& options) try {
   if (options.threads < 0) throw invalid_argument("cannot run on {} threads", options.threads);
+  if (options.memory_limit < 0) {
+    throw invalid_argument("the memory limit must be 0 or more, got {}", options.memory_limit);
+  }
+  const auto budget =
+      options.memory_limit > 0 ? std::make_shared<MemoryBudget>(options.memory_limit) : nullptr;
+  const MemoryLimit memory(budget.get());
   ModelSource source = read_model(path, options.tags);
   const std::shared_ptr<Graph> graph = source.graph;
   const SessionOptions session_options{.threads = options.threads,
                                        .may_access_file = FilePolicy(source.saved.folder, options)};
-  std::shared_ptr<Impl> impl(new Impl{std::move(source), Session(graph, session_options)});
+  std::shared_ptr<Impl> impl(new Impl{std::move(source), Session(graph, session_options), budget});
   restore_saved_model(impl->source.saved, impl->session, {.timeout = options.timeout});
   return Model(std::move(impl));
 } catch (...) {
@@ -33,7 +39,8 @@ const Signature& Model::signature(std::string_view name) const {
   return find_signature(impl_->source, name).second;
 }
 
-NamedTensors Model::run(const NamedTensors& inputs, const RunOptions& options) const {
+NamedTensors Model::run(const NamedTensors& inputs, const RunOptions& options) const try {
+  const MemoryLimit memory(impl_->budget.get());
   const ModelCall call = resolve_call(impl_->source, inputs, options);
   std::vector<Value> values;
   values.reserve(call.values.size());
@@ -45,6 +52,8 @@ NamedTensors Model::run(const NamedTensors& inputs, const RunOptions& options) c
     results.emplace(call.result_names[i], to_tensor(std::move(fetched[i])));
   }
   return results;
+} catch (...) {
+  throw current_error();
 }
 
 }  // namespace brook

@@ -117,6 +117,7 @@ NamedTensors Model::operator()(const NamedTensors& inputs, const RunOptions& opt
   if (options.timeout.count() > 0 || options.cancel != nullptr) {
     throw unimplemented("a call of a model has no timeout and cannot be cancelled; use run()");
   }
+  const MemoryLimit memory(impl_->budget.get());
   const ModelCall call = resolve_call(impl_->source, inputs, options);
   const ModelFunction made = function_for(*impl_, call);
   for (const Tensor& handle : made.trainable) notice_variable(handle);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "brook/model.h"
+#include "core/memory_limit.h"
 #include "frontend/model_function.h"
 #include "frontend/model_source.h"
 #include "runtime/session.h"
@@ -12,7 +14,8 @@ namespace brook {
 
 struct Model::Impl {
   const ModelSource source;
-  Session session;  // On `source.graph`. Holds the variables and tables.
+  Session session;                             // On `source.graph`. Holds the variables and tables.
+  const std::shared_ptr<MemoryBudget> budget;  // Null if it has no limit of its own.
   ModelFunctions functions = {};
 };
 
