@@ -58,6 +58,8 @@ target_compile_definitions(brook_compute PRIVATE
 if(BROOK_SANITIZE MATCHES fuzzer)
   target_compile_options(brook_compute PRIVATE -fno-sanitize=fuzzer-no-link)
   set_target_properties(brook_compute PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  brook_sources(planning ${PROJECT_SOURCE_DIR}/src/compute/einsum)
+  set_source_files_properties(${planning} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()
 
 add_library(brook SHARED ${BROOK_OBJECTS})

@@ -58,4 +58,5 @@ if(TARGET brook_python)
 endif()
 
 include(distribute/distribute.cmake)
+include(fuzz/fuzz.cmake)
 include(project/project.cmake)
