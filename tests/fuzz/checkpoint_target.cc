@@ -78,7 +78,7 @@ void read_by_name(const std::string& prefix) {
 }
 
 void run(std::string_view input) {
-  static const TempFolder folder;
+  const TempFolder folder;
   unpack_checkpoint(input, folder, "ckpt");
   const std::string prefix = folder / "ckpt";
   if (const std::string_view state = last_value(split_fields(input), kPackedState);

@@ -48,7 +48,7 @@ Seeds text_seeds() {
 }
 
 void run_graph(std::string_view input) {
-  static const TempFolder folder;
+  const TempFolder folder;
   const size_t choice = std::hash<std::string_view>()(input);
   if (choice % 8 == 2) {
     attempt([&] {
@@ -64,6 +64,7 @@ void run_text(std::string_view input) {
   if (input.find("meta_graphs") == std::string_view::npos) return run_graph(input);
   static const TempFolder folder;
   static const std::string model = write_scaling_model(folder);
+  io::try_remove(model + "/saved_model.pbtxt");  // Overwriting a file may wait for the disk.
   folder.write("model/saved_model.pbtxt", input);
   exercise(Model::load(model), std::hash<std::string_view>()(input));
 }

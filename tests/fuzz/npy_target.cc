@@ -29,7 +29,7 @@ Seeds seeds() {
 }
 
 void run(std::string_view input) {
-  static const TempFolder folder;
+  const TempFolder folder;
   const Tensor array = load_npy(folder.write("input.npy", input));
   require(value_of(array).size() <= std::ssize(input), "each element comes from the file");
   array.to_string();

@@ -105,7 +105,7 @@ void use_objects(const Module& root) {
 }
 
 void run(std::string_view input) {
-  static const TempFolder folder;
+  const TempFolder folder;
   const Fields files = split_fields(input);
   folder.write("saved_model.pb", last_value(files, kModel));
   folder.write("assets/words.txt", last_value(files, kAsset));

@@ -1,5 +1,6 @@
 // The fuzz targets under libFuzzer: `fuzzer --target=NAME [libFuzzer's flags] CORPUS_FOLDER`. It
-// adds the target's seeds to the folder. Given files instead, it runs those.
+// adds the target's seeds to the folder. Given files instead, it runs those. `--list` names the
+// targets.
 
 #include <algorithm>
 #include <cstdint>
@@ -35,9 +36,10 @@ void start(std::span<char*> arguments) {
     if (std::ranges::find(arguments, flag) != arguments.end()) target = one;
   }
   if (target == nullptr) {
-    std::fputs("give --target= and one of these:\n", stderr);
+    const bool only_lists = arguments.back() == std::string("--list");
+    if (!only_lists) std::puts("give --target= and one of these:");
     for (const FuzzTarget* one : fuzz_targets()) std::puts(std::string(one->name).c_str());
-    std::exit(2);
+    std::exit(only_lists ? 0 : 2);
   }
   const Seeds& seeds = mutator.emplace(*target, change_with_libfuzzer).seeds();
   const std::filesystem::path corpus = arguments.back();
