@@ -105,7 +105,8 @@ Gradients call_custom_gradient(Step& step) {
   const FunctionPtr function = step.attrs()[kFunctionAttr].as_function();
   const int64_t num_results = step.attrs()["_num_results"].as_int();
   const FunctionBody& body = function->body();
-  if (std::ssize(body.parameters) + std::ssize(body.results) != step.num_inputs()) {
+  if (step.op() != "IdentityN" ||
+      std::ssize(body.parameters) + std::ssize(body.results) != step.num_inputs()) {
     throw invalid_argument("the custom gradient '{}' does not fit this node", function->name());
   }
   Tensors arguments;

@@ -1,6 +1,7 @@
 #include "graph/shape_inference.h"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_set>
 
 #include "core/errors.h"
@@ -15,11 +16,21 @@ namespace {
 constexpr int64_t kLargestConstant = 1024;
 // How far back a constant, or a shape made from pieces, is followed.
 constexpr int kDeepestConstant = 48;
+constexpr int kDepthPerDoubling = 6;
 
 bool is_small(const PartialShape& shape) {
   double count = 1;
   for (const int64_t size : shape.dims()) count *= static_cast<double>(size);
   return shape.is_fully_known() && count <= kLargestConstant;
+}
+
+// A string counts by its length, or a chain of joins could double one at each step.
+bool is_short(const Value& value) {
+  if (value.size() > kLargestConstant) return false;
+  if (value.dtype() != DType::kString) return true;
+  int64_t length = 0;
+  for (const std::string& text : value.elements<std::string>()) length += std::ssize(text);
+  return length <= kLargestConstant;
 }
 
 void merge_into(TensorType& type, const TensorType& more) {
@@ -76,6 +87,7 @@ class ShapeInference final : public ShapeContext {
     const PartialShape own = type_of(output).shape;
     if (own.rank() == 0) return PartialShape::unknown();  // A scalar -1 stands for an unknown rank.
     if (const auto value = value_of(output, depth); value && is_integer(value->dtype())) {
+      if (!is_short(*value)) return PartialShape::unknown();
       Shape dims = value->to_dims();
       for (int64_t& size : dims) size = std::max<int64_t>(size, kUnknown);
       return dims;
@@ -169,7 +181,7 @@ class ShapeInference final : public ShapeContext {
     }
     for (const Output& input : node.inputs()) {
       std::optional<Value> value = value_of(input, depth + 1);
-      if (!value || value->size() > kLargestConstant) return {};
+      if (!value || !is_short(*value)) return {};
       values.push_back(std::move(*value));
     }
     return evaluate(node.def(), node.attrs(), std::move(values));
@@ -231,9 +243,12 @@ class ShapeInference final : public ShapeContext {
       return shape;
     }
     if (op != "ConcatV2") return PartialShape::unknown();
-    // Half the remaining depth, since each level of concatenation may double the work.
-    for (int i = 0; i + 1 < node.num_inputs(); ++i) {
-      shape = shape + shape_from(node.input(i), (depth + kDeepestConstant + 2) / 2);
+    // Each level multiplies the work by its number of parts, and uses up depth to match.
+    const int parts = node.num_inputs() - 1;
+    depth += kDepthPerDoubling * static_cast<int>(std::bit_width(static_cast<unsigned>(parts - 1)));
+    for (int i = 0; i < parts && shape.has_rank(); ++i) {
+      shape = shape + shape_from(node.input(i), depth);
+      if (shape.rank() > kLargestConstant) return PartialShape::unknown();
     }
     return shape;
   }

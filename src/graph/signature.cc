@@ -132,11 +132,12 @@ void complete_attrs(const OpDef& def, Attrs& attrs) {
 }
 
 void check_inputs(const OpDef& def, const Attrs& attrs, std::span<const ArgType> inputs) {
-  const ArgTypes wanted = arg_types(def.inputs, attrs);
-  if (wanted.size() != std::ssize(inputs)) {
-    throw invalid_argument("{} takes {} inputs, but got {}", def.name, wanted.size(),
-                           inputs.size());
+  int64_t count = 0;
+  for (const ArgDef& arg : def.inputs) count += arg_length(arg, attrs);
+  if (count != std::ssize(inputs)) {
+    throw invalid_argument("{} takes {} inputs, but got {}", def.name, count, inputs.size());
   }
+  const ArgTypes wanted = arg_types(def.inputs, attrs);
   const auto name_of = [&](int index) -> const std::string& {
     const ArgDef* arg = def.inputs.data();
     while ((index -= arg_length(*arg, attrs)) >= 0) ++arg;

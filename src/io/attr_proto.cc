@@ -119,6 +119,7 @@ void decode_attrs(const Repeated<proto::AttrEntry>& entries, const AttrScope& sc
   for (const proto::AttrEntry& entry : entries) {
     // A note of what shape inference found, which goes stale as soon as a node is rewritten.
     if (entry.key() == "_output_shapes") continue;
+    if (entry.key() == kOutputNamesAttr) continue;  // The exporter trusts it.
     try {
       attrs.set(entry.key(), decode_attr(entry.value(), scope));
     } catch (Error& error) {

@@ -36,6 +36,8 @@ StatusCode status_of(int error_number) {
     case EISDIR:
     case ENOTDIR:
       return StatusCode::kFailedPrecondition;
+    case EINVAL:
+    case ELOOP:
     case ENAMETOOLONG:
       return StatusCode::kInvalidArgument;
     default:

@@ -299,6 +299,8 @@ FunctionBody FunctionLibrary::load(const std::string& name, Attrs attrs) const {
   try {
     const OpDef def = *signature(name);
     complete_attrs(def, attrs);
+    expect_tensors(def.inputs, attrs);
+    expect_tensors(def.outputs, attrs);
     const AttrScope scope{*this, attrs};
     FunctionBody body = read_body(*entry.definition, def, scope, graph_def_->versions().producer());
     body.attrs = read_function_attrs(*entry.definition, scope);

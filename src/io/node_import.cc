@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
 #include "io/function_import.h"
 
 namespace brook::io {
@@ -249,6 +250,7 @@ class NodeImporter {
     };
     if (reference.is_back_edge && reference.index <= 0) return add(0);
     if (source.fault != nullptr) {
+      expect_tensors(reference.index);
       return add(request_.is_function ? guess_output(source, reference) : reference.index);
     }
     int first = 0;
@@ -263,6 +265,7 @@ class NodeImporter {
       throw invalid_argument("input '{}' names an output that its node lacks", reference.text);
     }
     if (reference.index != kWholeList) return add(first + reference.index);
+    expect_tensors(int64_t{edges.size()} + count);
     for (int i = 0; i < count; ++i) add(first + i);
   }
 
@@ -293,6 +296,10 @@ class NodeImporter {
       if (!reference.is_control) resolve(reference, draft.inputs);
     }
     draft.op = draft.message->op();
+    if (request_.is_function && draft.op == kParameterOp) {
+      throw invalid_argument(
+          "a function's parameters belong in its signature, not among its nodes");
+    }
     // The library's own ops trust whoever adds them, so a file cannot name one.
     const OpDef* def = draft.op.starts_with('_') ? nullptr : op_registry().find(draft.op);
     std::optional<OpDef> callee;
@@ -309,6 +316,7 @@ class NodeImporter {
     infer_attrs(*def, dtypes, draft.attrs);
     complete_attrs(*def, draft.attrs);
     check_inputs(*def, draft.attrs, inputs);
+    expect_tensors(def->outputs, draft.attrs);
     draft.outputs = arg_types(def->outputs, draft.attrs);
     if (request_.is_function) {
       int first = 0;
@@ -378,6 +386,22 @@ class NodeImporter {
 };
 
 }  // namespace
+
+void expect_tensors(int64_t count) {
+  constexpr int64_t kFew = 64;
+  constexpr int64_t kMost = 1 << 20;
+  constexpr size_t kBytesEach = 512;  // In the graph, its inferred types and a program.
+  if (count > kMost) {
+    throw invalid_argument("a list of {} tensors is too long; the limit is {}", count, kMost);
+  }
+  if (count > kFew) expect_heap(count * kBytesEach);
+}
+
+void expect_tensors(std::span<const ArgDef> args, const Attrs& attrs) {
+  int64_t count = 0;
+  for (const ArgDef& arg : args) count += arg_length(arg, attrs);
+  expect_tensors(count);
+}
 
 ImportedNodes import_nodes(Graph& graph, const NodeImport& request) {
   return NodeImporter(graph, request).run();

@@ -40,6 +40,11 @@ struct ImportedNodes {
   std::vector<std::vector<Output>> results;  // A result may name a whole list.
 };
 
+// A few bytes of a file can stand for a list of any length. Throws unless a node or a function may
+// have `count` tensors, and there is room to keep track of them.
+void expect_tensors(int64_t count);
+void expect_tensors(std::span<const ArgDef> args, const Attrs& attrs);
+
 // Checks all the nodes before it adds any. Takes linear time, and no recursion.
 ImportedNodes import_nodes(Graph& graph, const NodeImport& request);
 

@@ -3,7 +3,7 @@
 #include "core/errors.h"
 #include "graph/names.h"
 #include "graph/shape_inference.h"
-#include "support/testing.h"
+#include "support/graphs.h"
 
 namespace brook::testing {
 namespace {
@@ -33,6 +33,20 @@ TEST(Graph, ADeepChainNeedsNoDeepStack) {
   }
   EXPECT_TRUE(std::ranges::equal(topological_order({&last, 1}), graph->nodes()));
   EXPECT_EQ(static_type(last->output(0)).shape, (PartialShape{2}));
+}
+
+TEST(Graph, InferenceGivesUpOnWhatMultipliesAtEachStep) {
+  TestGraph g;
+  Output sizes = g.add("Placeholder", {}, {{"dtype", DType::kInt32}, {"shape", Shape{0}}});
+  Output text = g.constant(tensor("ab"));
+  for (int i = 0; i < 8; ++i) {
+    Outputs parts(100, sizes);
+    parts.push_back(g.constant(tensor(0)));
+    sizes = g.add("ConcatV2", parts);
+    text = g.add("StringJoin", Outputs(100, text));
+  }
+  EXPECT_EQ(constant_as_shape(sizes), PartialShape());
+  EXPECT_FALSE(constant_value(g.add("StringLength", {text})));
 }
 
 TEST(Graph, ACycleIsAnError) {

@@ -82,6 +82,8 @@ TEST(GraphDef, AMalformedGraphIsRefusedWhole) {
       {node_text("a", "Neg", {"two"}, attr_text("T", "type: DT_INT32")), "int32"},
       {constant("a", "DT_INT32", "tensor_content: 'abc'"), "4 bytes"},
       {constant("a", "DT_INT32", "tensor_shape { dim { size: 1000000000000 } }"), "2 GB"},
+      {node_text("a", "Unpack", {"two"}, attr_text("num", "i: 16000000")), "too long"},
+      {node_text("a", "NoSuchOp") + node_text("b", "Neg", {"a:2000000000"}), "too long"},
       {"node { name: ", "line 2"}};
   for (const auto& [text, words] : cases) {
     const std::string whole = two() + text;
@@ -95,6 +97,8 @@ TEST(GraphDef, AMalformedGraphIsRefusedWhole) {
 TEST(GraphDef, AFaultyFunctionFailsTheRunThatReachesIt) {
   expect_error(StatusCode::kUnimplemented, "calls itself", [] { fetch_y(imported(call_of("f"))); });
   expect_error(StatusCode::kNotFound, "NoSuchOp", [] { fetch_y(imported(call_of("NoSuchOp"))); });
+  expect_error(StatusCode::kInvalidArgument, "signature",
+               [] { fetch_y(imported(call_of("_Arg"))); });
 }
 
 TEST(GraphDef, AFileThatIsNoGraphIsNamedForWhatItIs) {

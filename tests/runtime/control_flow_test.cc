@@ -79,6 +79,15 @@ TEST_F(ControlFlow, MalformedFramesAreRefused) {
   expect_error(kInvalid, "cycle", [&] { run(g, cycle); });
 }
 
+TEST_F(ControlFlow, CallsThatExpandWithoutBoundAreRefused) {
+  const FunctionPtr large = TestGraph::function({}, [](TestGraph& inner, const Outputs&) {
+    return Outputs{inner.named(std::string(1 << 20, 'a')).constant(tensor(1))};
+  });
+  const Output y = g.add(
+      "Case", {zero}, {{"branches", std::vector(2000, large)}, {"Tout", large->result_dtypes()}});
+  expect_error(StatusCode::kResourceExhausted, "calls expand", [&] { run(g, y); });
+}
+
 TEST_F(ControlFlow, CaseTakesItsLastBranchForAnIndexOutOfRange) {
   const Output index = g.placeholder(DType::kInt32);
   const auto same = [](TestGraph&, const Outputs& v) { return v; };

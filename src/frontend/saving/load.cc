@@ -187,17 +187,26 @@ class Loader {
     enum State : uint8_t { kNew, kOpen, kDone };
     std::vector<State> states(objects_.size());
     std::vector<std::pair<int, std::vector<io::ObjectEdge>>> path = {{0, children_of(0)}};
+    std::vector<size_t> heights(objects_.size());  // The longest chain below each.
+    const auto note_height = [&](int holder, int member) {
+      heights[holder] = std::max(heights[holder], heights[member] + 1);
+      if (path.size() + heights[member] < kMaxDepth) return;
+      throw data_loss("its objects nest over {} deep", kMaxDepth);
+    };
     states[0] = kOpen;
     while (!path.empty()) {
       auto& [parent, left] = path.back();
       if (left.empty()) {
-        states[parent] = kDone;
+        const int finished = parent;
+        states[finished] = kDone;
         path.pop_back();
+        if (!path.empty()) note_height(path.back().first, finished);
         continue;
       }
       const auto [name, child] = std::move(left.back());
       left.pop_back();
       if (states[child] == kOpen || name.empty()) continue;
+      note_height(parent, child);
       const Module& holder = *members_[parent].module;
       if (const auto& module = members_[child].module) {
         holder.add(name, *module);
@@ -205,7 +214,6 @@ class Loader {
         holder.add(name, members_[child].variable);
       }
       if (states[child] == kDone) continue;
-      if (path.size() == kMaxDepth) throw data_loss("its objects nest over {} deep", kMaxDepth);
       states[child] = kOpen;
       path.emplace_back(child, children_of(child));
     }

@@ -180,6 +180,17 @@ TEST_F(SavedModel, OneWithoutObjectsHasItsSignaturesAndVariables) {
   expect_close(loaded.signature()({}, {{"x", tensor({2.f})}})["y"].as_tensor(), tensor({10.f}));
 }
 
+TEST_F(SavedModel, ObjectsMayNotNestTooDeeplyEvenIfTheRootHoldsEach) {
+  const Module root;
+  Module last = root.add("start", Module());
+  for (int i = 0; i < 1100; ++i) {
+    const Module next;
+    next.add("inner", last);
+    last = root.add(std::to_string(i), next);
+  }
+  expect_error(StatusCode::kDataLoss, "nest", [&] { reloaded(root); });
+}
+
 TEST_F(SavedModel, SaysWhatIsWrong) {
   expect_error(StatusCode::kNotFound, "no SavedModel", [&] { saved_model::load(folder_.path()); });
   const auto untraced = function([](const Variable& v) { return v.read(); });
