@@ -106,7 +106,10 @@ void start_sum_kernel(KernelContext& c) {
 
 void finish_sum_shape(ShapeContext& c) {
   const std::vector<PartialShape>& shapes = c.attrs()["shapes"].as_shapes();
-  for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, shapes.at(i));
+  if (std::ssize(shapes) != c.num_outputs()) {
+    throw invalid_argument("there are {} shapes for {} sums", shapes.size(), c.num_outputs());
+  }
+  for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, shapes[i]);
 }
 
 void finish_sum_kernel(KernelContext& c) {

@@ -101,6 +101,7 @@ double Cepstrum::last_bin(int64_t bins, double sample_rate) const {
 Value Cepstrum::operator()(const Value& spectrogram, double sample_rate) const {
   const int64_t bins = spectrogram.dim(2);
   Value result(DType::kFloat32, {spectrogram.dim(0), spectrogram.dim(1), coefficients});
+  if (result.size() == 0) return result;
   const Value basis = cosine_basis(coefficients, bands);
   const std::vector<BinShare> shares = mel_shares(*this, bins, sample_rate);
   const auto cycles = static_cast<double>(8 * bins + bands * (20 + 3 * coefficients));

@@ -7,6 +7,7 @@
 #include "ops/control/elements.h"
 #include "ops/control/families.h"
 #include "ops/op.h"
+#include "ops/room.h"
 
 namespace brook::ops {
 namespace {
@@ -23,7 +24,12 @@ int64_t index_input(const KernelContext& c) {
   return *c.input(1).data<int32_t>();
 }
 
-void pass_flow(KernelContext& c) { c.set_output(0, c.take_input(c.num_inputs() - 1)); }
+Value take_flow(KernelContext& c, int input) {
+  require_rank(c.input(input), 0, "flow_in");
+  return c.take_input(input);
+}
+
+void pass_flow(KernelContext& c) { c.set_output(0, take_flow(c, c.num_inputs() - 1)); }
 
 PartialShape held_shape(const ShapeContext& c) {
   const std::vector<TensorType>& contents = c.input_type(0).contents;
@@ -76,7 +82,7 @@ struct GradKernel {
     const Shape prefix =
         c.num_inputs() > 2 ? shape_vector(c.input(2), "shape_to_prepend") : Shape();
     output_array(c, input_array(c)->gradient(source, prefix));
-    if (c.num_outputs() > 1) c.set_output(1, c.take_input(1));
+    if (c.num_outputs() > 1) c.set_output(1, take_flow(c, 1));
   }
   std::string source;
 };
@@ -139,7 +145,9 @@ void concat_kernel(KernelContext& c) {
   PartialShape rest = c.attrs()["element_shape_except0"].as_shape();
   std::vector<Value> parts;
   std::vector<int64_t> lengths;
-  for (int64_t i = 0, count = array->concat_size(); i < count; ++i) {
+  const int64_t count = array->concat_size();
+  expect_items<Value>(count);
+  for (int64_t i = 0; i < count; ++i) {
     const Value& part = parts.emplace_back(array->read(i));
     if (part.rank() == 0) throw invalid_argument("element {} is a scalar, so it has no rows", i);
     if (i == 0) rest = rest.merged_with(row_shape(part));

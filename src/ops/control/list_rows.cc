@@ -5,6 +5,7 @@
 #include "ops/control/elements.h"
 #include "ops/control/families.h"
 #include "ops/control/lists.h"
+#include "ops/room.h"
 
 namespace brook::ops {
 namespace {
@@ -34,6 +35,7 @@ void from_tensor_kernel(KernelContext& c) {
   const Value& tensor = c.input(0);
   const Shape shape = row_shape(tensor);
   TensorList& list = output_list_for(c, shape, 1, tensor.dim(0));
+  expect_items<Value>(tensor.dim(0));
   for (int64_t i = 0; i < tensor.dim(0); ++i) list.set(i, row(tensor, i, shape));
 }
 
@@ -57,8 +59,11 @@ struct StackKernel {
     }
     const PartialShape wanted = element_shape_in(c.input(1)).merged_with(list.element_shape());
     const PartialShape shape = list.blank_shape(list.merged_with_elements(wanted));
-    c.set_output(0, stack_rows(list.dtype(), list.size(), require_known(shape),
-                               [&](int64_t i) { return list.find(i); }));
+    const Shape& row = require_known(shape);
+    // Billions of empty rows take no memory, and so must take no time.
+    c.set_output(0, row.num_elements() == 0 ? Value(list.dtype(), Shape{list.size()} + row)
+                                            : stack_rows(list.dtype(), list.size(), row,
+                                                         [&](int64_t i) { return list.find(i); }));
   }
   int64_t count;
 };

@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "ops/control/elements.h"
+#include "ops/room.h"
 #include "ops/variants.h"
 
 namespace brook::ops {
@@ -73,6 +74,7 @@ void TensorList::append(const TensorList& other) {
   other.elements_.for_each([&](int64_t i, const Value& element) { store(first + i, element); });
   if (!other.zeros_shape_) return;
   const Value zeros = Value::zeros(dtype_, *other.zeros_shape_);
+  expect_items<Value>(other.size());
   for (int64_t i = first; i < size(); ++i) {
     if (elements_.find(i) == nullptr) store(i, zeros);
   }

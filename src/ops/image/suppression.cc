@@ -159,10 +159,11 @@ struct Detection {
 // What is left of each class in one image, best first.
 std::vector<Detection> detect(const Value& boxes, const Value& scores, int64_t image,
                               const Rule& rule) {
+  if (scores.size() == 0) return {};
   const int64_t count = scores.dim(1);
   std::vector<Detection> detections;
   std::vector<float> column(count);
-  for (int64_t label = 0; label < scores.dim(2) && count > 0; ++label) {
+  for (int64_t label = 0; label < scores.dim(2); ++label) {
     const auto box = [&](int64_t i) {
       return boxes.data<float>() + 4 * ((image * count + i) * boxes.dim(2) + label % boxes.dim(2));
     };

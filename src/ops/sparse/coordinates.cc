@@ -5,11 +5,13 @@
 #include "compute/cast.h"
 #include "compute/rows.h"
 #include "ops/op.h"
+#include "ops/room.h"
 
 namespace brook::ops {
 
 Coordinates::Coordinates(const Value& indices) : matrix_(compute::cast(indices, DType::kInt64)) {
   require_rank(indices, 2, "a sparse tensor's indices");
+  if (rank() == 0) expect_items<int64_t>(count());
 }
 
 std::vector<int64_t> Coordinates::sorted_order() const {

@@ -5,6 +5,7 @@
 
 #include "compute/cast.h"
 #include "ops/op.h"
+#include "ops/room.h"
 #include "ops/sparse/coordinates.h"
 #include "ops/sparse/families.h"
 #include "ops/sparse/splits.h"
@@ -59,6 +60,7 @@ void gather_kernel(KernelContext& c) {
     Splits splits = {0};
     std::vector<int64_t> items;
     for (const int64_t row : rows) {
+      expect_items<int64_t>(from[row + 1] - from[row]);
       for (int64_t item = from[row]; item < from[row + 1]; ++item) items.push_back(item);
       splits.push_back(std::ssize(items));
     }

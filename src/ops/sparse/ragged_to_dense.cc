@@ -3,6 +3,7 @@
 #include "compute/copy.h"
 #include "compute/rows.h"
 #include "ops/op.h"
+#include "ops/room.h"
 #include "ops/sparse/coordinates.h"
 #include "ops/sparse/families.h"
 #include "ops/sparse/splits.h"
@@ -79,6 +80,7 @@ std::vector<Place> places_of(const Value& partition, const std::string& kind, in
       throw invalid_argument("row splits of {} rows and {} items do not fit the levels around them",
                              splits.size() - 1, splits.back());
     }
+    expect_items<Place>(splits.back());
     for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) {
       for (int64_t i = splits[row]; i < splits[row + 1]; ++i)
         places.push_back({row, i - splits[row]});
