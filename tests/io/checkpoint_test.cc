@@ -62,6 +62,14 @@ TEST(Crc32c, MatchesThePublishedCheckValues) {
   EXPECT_EQ(io::crc32c(std::string(32, '\xff')), 0x62a8ab43);
 }
 
+TEST(Crc32c, OfALongTextIsThatOfItsShortPiecesInTurn) {
+  const Tensor noise = random_tensor(DType::kFloat32, {30'001});
+  const std::string_view bytes(value_of(noise).data<char>(), 120'003);
+  uint32_t crc = 7;
+  for (size_t i = 0; i < bytes.size(); i += 5) crc = io::crc32c(bytes.substr(i, 5), crc);
+  EXPECT_EQ(io::crc32c(bytes, 7), crc);
+}
+
 TEST(Table, RoundTripsOverManyBlocks) {
   io::Table table;
   EXPECT_EQ(io::decode_table(io::encode_table(table)), table);

@@ -13,7 +13,7 @@ namespace brook::io {
 namespace {
 
 // Each piece is summed while it is still in the cache.
-constexpr int64_t kPieceBytes = 256 << 10;
+constexpr int64_t kPieceBytes = 240 << 10;
 
 Error damaged_shard(const InputFile& shard, std::string_view cause) {
   return damaged_file(shard.path(), "a checkpoint's data", cause);
