@@ -101,8 +101,11 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
     }
     const std::vector<std::string> wanted(tags, tags + std::max(num_tags, 0));
     std::string serialized;
-    const io::SavedModel model = io::read_saved_model(
-        *graph->graph, folder, &wanted, meta_graph_def == nullptr ? nullptr : &serialized);
+    const io::SavedModel model =
+        io::read_saved_model(*graph->graph, folder,
+                             {.tags = &wanted,
+                              .marks_trainable = false,
+                              .meta_graph_def = meta_graph_def == nullptr ? nullptr : &serialized});
     auto session = std::make_unique<TF_Session>(*graph, local_options(options));
     restore_saved_model(model, session->session, limits_of(run_options));
     if (meta_graph_def != nullptr) fill_buffer(*meta_graph_def, serialized);

@@ -46,7 +46,7 @@ ModelSource read_model(const std::string& path, const std::vector<std::string>& 
   ModelSource model{.graph = std::make_shared<Graph>(), .is_saved_model = !folder.empty()};
   Graph& graph = *model.graph;
   if (model.is_saved_model) {
-    model.saved = io::read_saved_model(graph, folder, tags.empty() ? nullptr : &tags);
+    model.saved = io::read_saved_model(graph, folder, {.tags = tags.empty() ? nullptr : &tags});
   } else {
     io::import_graph_file(graph, path);
     model.saved.folder = io::resolve_path(io::parent_folder(path));

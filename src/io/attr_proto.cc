@@ -20,7 +20,7 @@ DType decode_type_attr(int number) {
 }
 
 Tensor decode_tensor_attr(const proto::TensorProto& tensor, const AttrScope& scope) {
-  return to_tensor(decode_tensor(tensor, scope.library.graph_def()));
+  return to_tensor(decode_tensor(tensor, scope.message));
 }
 
 FunctionPtr decode_function(const proto::NameAttrList& function, const AttrScope& scope) {

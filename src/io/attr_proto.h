@@ -2,6 +2,7 @@
 
 // Attrs to and from their messages.
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,7 @@ class FunctionLibrary;
 struct AttrScope {
   const FunctionLibrary& library;
   const Attrs& bindings;  // The attrs of the function whose body is being read.
+  std::shared_ptr<const void> message = nullptr;  // If set, large tensors may share its bytes.
 };
 
 // Throws kUnimplemented for a dtype that the library lacks, and kInvalidArgument for a bad value.

@@ -57,12 +57,10 @@ void encode_op(const OpDef& def, proto::OpDef& out) {
 }  // namespace
 
 AttrValue parse_attr_value(std::string_view bytes, const std::vector<FunctionPtr>& known) {
-  const auto library = std::make_shared<FunctionLibrary>(new_message<proto::GraphDef>(), known);
-  // A large tensor shares the bytes of its message, which therefore lives in the library's arena.
-  auto& value =
-      *google::protobuf::Arena::CreateMessage<proto::AttrValue>(library->graph_def()->GetArena());
-  parse_message(bytes, Encoding::kBinary, "AttrValue", value);
-  return decode_attr(value, {*library, Attrs()});
+  const auto library = std::make_shared<FunctionLibrary>(known);
+  const auto value = new_message<proto::AttrValue>();
+  parse_message(bytes, Encoding::kBinary, "AttrValue", *value);
+  return decode_attr(*value, {*library, Attrs(), value});
 }
 
 std::string export_attr_value(const AttrValue& value) {
@@ -173,7 +171,8 @@ void FunctionMessage::set_attr(std::string_view name, std::string_view attr_valu
 }
 
 void FunctionMessage::add_to(Graph& graph) const {
-  const auto copy = std::make_shared<proto::GraphDef>(library_->graph_def);
+  const auto copy = new_message<proto::GraphOutline>();
+  parse_message(serialize_message(library_->graph_def), Encoding::kBinary, "GraphDef", *copy);
   copy->mutable_versions()->set_producer(graph.producer_version());
   import_graph_message(graph, copy);
 }

@@ -1,11 +1,15 @@
 #include "io/function_import.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
 
 #include "core/errors.h"
 #include "graph/names.h"
 #include "graph/shape_inference.h"
 #include "io/node_import.h"
+#include "io/raw_elements.h"
 #include "io/tensor_proto.h"
 
 namespace brook::io {
@@ -13,6 +17,25 @@ namespace {
 
 // Compiling and differentiating recurse into calls, so their depth must suit a thread's stack.
 constexpr int kMaxCallDepth = 200;
+
+// Visits the fields of a serialized message that hold bytes or messages, without parsing those.
+void visit_fields(std::string_view message, FunctionRef<void(uint64_t, std::string_view)> visit) {
+  enum WireType { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
+  while (!message.empty()) {
+    uint64_t tag = 0;
+    uint64_t number = 0;
+    bool is_sound = take_varint(message, tag);
+    const uint64_t type = tag & 7;
+    is_sound &= type == kVarint || type == kBytes ? take_varint(message, number)
+                                                  : type == kFixed64 || type == kFixed32;
+    const uint64_t size = type == kBytes ? number : type == kFixed64 ? 8 : type == kFixed32 ? 4 : 0;
+    if (!is_sound || size > message.size()) {
+      throw invalid_argument("one of the graph's functions is cut short or damaged");
+    }
+    if (type == kBytes) visit(tag >> 3, message.substr(0, size));
+    message.remove_prefix(size);
+  }
+}
 
 using NameVisitor = FunctionRef<void(const std::string&)>;
 
@@ -202,36 +225,69 @@ Attrs read_function_attrs(const proto::FunctionDef& function, const AttrScope& s
 
 }  // namespace
 
-FunctionLibrary::FunctionLibrary(std::shared_ptr<const proto::GraphDef> graph_def,
-                                 const std::vector<FunctionPtr>& known)
-    : graph_def_(std::move(graph_def)) {
-  for (const proto::FunctionDef& function : graph_def_->library().function()) {
-    entries_[function.signature().name()].definition = &function;
+FunctionLibrary::FunctionLibrary(const std::vector<FunctionPtr>& known, int producer_version)
+    : producer_version_(producer_version) {
+  for (const FunctionPtr& function : known) known_.emplace(function->name(), function);
+}
+
+void FunctionLibrary::define(std::string function_def) {
+  std::string name;
+  bool has_attrs = false;
+  visit_fields(function_def, [&](uint64_t outer, std::string_view signature) {
+    if (outer != proto::FunctionDef::kSignatureFieldNumber) return;
+    visit_fields(signature, [&](uint64_t field, std::string_view bytes) {
+      if (field == proto::OpDef::kNameFieldNumber) name = bytes;
+      has_attrs |= field == proto::OpDef::kAttrFieldNumber;
+    });
+  });
+  known_.erase(name);
+  entries_[name] = {std::move(function_def), has_attrs};
+}
+
+std::vector<std::string> FunctionLibrary::names() const {
+  std::vector<std::string> names;
+  names.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) names.push_back(name);
+  return names;
+}
+
+const FunctionLibrary::Definition& FunctionLibrary::definition_of(Entry& entry) {
+  if (entry.definition == nullptr) {
+    const auto parsed = new_message<proto::FunctionDef>();
+    parse_message(entry.bytes, Encoding::kBinary, "FunctionDef", *parsed);
+    entry.definition = parsed;
+    std::string().swap(entry.bytes);
   }
-  for (const FunctionPtr& function : known) {
-    if (!entries_.contains(function->name())) known_.emplace(function->name(), function);
+  return entry.definition;
+}
+
+std::vector<FunctionLibrary::Entry*> FunctionLibrary::callees_of(Entry& entry) const {
+  std::vector<Entry*> callees;
+  try {
+    visit_function_names(*definition_of(entry), [&](const std::string& name) {
+      const auto callee = entries_.find(name);
+      if (callee != entries_.end()) callees.push_back(&callee->second);
+    });
+  } catch (const Error&) {
+    return {};  // It calls nothing, since whoever needs its body gets this error.
   }
-  measure_calls();
+  return callees;
 }
 
 // A depth-first walk of the calls. Every cycle gets at least one function that `is_recursive`.
-void FunctionLibrary::measure_calls() {
-  constexpr int kOpen = -1;  // As the call_depth of a function on the path; 0 is not yet seen.
+void FunctionLibrary::measure_calls(Entry& root) const {
+  constexpr int kOpen = -1;  // As the call_depth of a function on the path.
   struct Visit {
     Entry* entry;
-    std::vector<Entry*> callees = {};
+    std::vector<Entry*> callees;
     int deepest = 0;
   };
   std::vector<Visit> path;
   const auto open = [&](Entry& entry) {
+    path.push_back({&entry, callees_of(entry)});
     entry.call_depth = kOpen;
-    path.push_back({&entry});
-    visit_function_names(*entry.definition, [&](const std::string& name) {
-      const auto callee = entries_.find(name);
-      if (callee != entries_.end()) path.back().callees.push_back(&callee->second);
-    });
   };
-  for (auto& [name, root] : entries_) {
+  try {
     if (root.call_depth == 0) open(root);
     while (!path.empty()) {
       Visit& visit = path.back();
@@ -246,6 +302,9 @@ void FunctionLibrary::measure_calls() {
         visit.callees.pop_back();
       }
     }
+  } catch (...) {  // Out of memory: a later walk starts these again.
+    for (const Visit& visit : path) visit.entry->call_depth = 0;
+    throw;
   }
 }
 
@@ -256,9 +315,7 @@ FunctionPtr FunctionLibrary::function(const std::string& name, const Attrs& attr
     return std::make_shared<const GraphFunction>(name, std::function<FunctionBody()>(load));
   };
   const auto found = entries_.find(name);
-  if (found == entries_.end() || !found->second.definition->signature().attr().empty()) {
-    return make(attrs);
-  }
+  if (found == entries_.end() || found->second.has_attrs) return make(attrs);
   const std::lock_guard lock(mutex_);
   FunctionPtr instance = found->second.instance.lock();
   if (instance == nullptr) found->second.instance = instance = make({});
@@ -278,17 +335,21 @@ std::optional<OpDef> FunctionLibrary::signature(const std::string& name) const {
   }
   const auto found = entries_.find(name);
   if (found == entries_.end()) return std::nullopt;
-  const proto::OpDef& message = found->second.definition->signature();
+  std::unique_lock lock(mutex_);
+  const proto::OpDef& message = definition_of(found->second)->signature();
+  lock.unlock();
   def.inputs = decode_args(message.input_arg());
   def.outputs = decode_args(message.output_arg());
   for (const auto& attr : message.attr()) def.attrs.push_back(decode_attr_def(attr, {*this, {}}));
   return def;
 }
 
-FunctionBody FunctionLibrary::load(const std::string& name, Attrs attrs) const {
+void FunctionLibrary::check_calls(const std::string& name) const {
   const auto found = entries_.find(name);
   if (found == entries_.end()) throw not_found("the graph has no function '{}'", name);
-  const Entry& entry = found->second;
+  Entry& entry = found->second;
+  const std::lock_guard lock(mutex_);
+  measure_calls(entry);
   if (entry.is_recursive) {
     throw unimplemented("function '{}' calls itself, and recursion is not supported", name);
   }
@@ -296,14 +357,19 @@ FunctionBody FunctionLibrary::load(const std::string& name, Attrs attrs) const {
     throw invalid_argument("the calls in function '{}' nest {} deep; the limit is {}", name,
                            entry.call_depth, kMaxCallDepth);
   }
+}
+
+FunctionBody FunctionLibrary::load(const std::string& name, Attrs attrs) const {
+  check_calls(name);
   try {
     const OpDef def = *signature(name);
+    const Definition& definition = entries_.at(name).definition;  // Parsed by now, and for good.
     complete_attrs(def, attrs);
     expect_tensors(def.inputs, attrs);
     expect_tensors(def.outputs, attrs);
-    const AttrScope scope{*this, attrs};
-    FunctionBody body = read_body(*entry.definition, def, scope, graph_def_->versions().producer());
-    body.attrs = read_function_attrs(*entry.definition, scope);
+    const AttrScope scope{*this, attrs, definition};
+    FunctionBody body = read_body(*definition, def, scope, producer_version_);
+    body.attrs = read_function_attrs(*definition, scope);
     return body;
   } catch (Error& error) {
     error.add_context(format("in function '{}'", name));

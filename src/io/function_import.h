@@ -4,7 +4,6 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -13,13 +12,16 @@
 
 namespace brook::io {
 
-// The functions of one GraphDef. Each keeps the library alive, to read its body when that is first
-// needed; the library holds none of them, so there is no cycle. Thread-safe.
+// The functions of one GraphDef. Each keeps the library alive, to parse its body when that is first
+// needed; the library holds none of them, so there is no cycle. Its const members are thread-safe.
 class FunctionLibrary : public std::enable_shared_from_this<FunctionLibrary> {
  public:
-  // A name that `graph_def` does not define may be one of `known`.
-  FunctionLibrary(std::shared_ptr<const proto::GraphDef> graph_def,
-                  const std::vector<FunctionPtr>& known);
+  // A name that is not defined may be one of `known`.
+  explicit FunctionLibrary(const std::vector<FunctionPtr>& known, int producer_version = 0);
+
+  // Adds a serialized FunctionDef. Throws kInvalidArgument if not even its name can be read.
+  void define(std::string function_def);
+  std::vector<std::string> names() const;
 
   // The function `name`, with `attrs` for the placeholders in it. If there is no such function, or
   // it calls itself, its body throws.
@@ -28,23 +30,29 @@ class FunctionLibrary : public std::enable_shared_from_this<FunctionLibrary> {
   // The arguments and attrs of the function `name`, if there is one.
   std::optional<OpDef> signature(const std::string& name) const;
 
-  const std::shared_ptr<const proto::GraphDef>& graph_def() const { return graph_def_; }
-
  private:
+  using Definition = std::shared_ptr<const proto::FunctionDef>;
   struct Entry {
-    const proto::FunctionDef* definition = nullptr;
+    std::string bytes;  // Until they are parsed.
+    bool has_attrs = false;
+    Definition definition = nullptr;
     bool is_recursive = false;
-    int call_depth = 0;
-    mutable std::weak_ptr<const GraphFunction> instance;  // Only of a function with no attrs.
+    int call_depth = 0;                                // 0 until it is measured.
+    std::weak_ptr<const GraphFunction> instance = {};  // Only of a function with no attrs.
   };
 
-  void measure_calls();
+  // These three need the mutex held.
+  static const Definition& definition_of(Entry& entry);
+  std::vector<Entry*> callees_of(Entry& entry) const;
+  void measure_calls(Entry& root) const;
+
+  void check_calls(const std::string& name) const;
   FunctionBody load(const std::string& name, Attrs attrs) const;
 
-  std::shared_ptr<const proto::GraphDef> graph_def_;
-  std::unordered_map<std::string_view, Entry> entries_;
+  int producer_version_;
+  mutable std::unordered_map<std::string, Entry> entries_;
   std::unordered_map<std::string, FunctionPtr> known_;
-  mutable std::mutex mutex_;
+  mutable std::mutex mutex_;  // For what the entries hold.
 };
 
 }  // namespace brook::io

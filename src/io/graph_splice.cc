@@ -132,7 +132,7 @@ class Splicer {
   Graph& graph_;
   const SpliceOptions& options_;
   const std::string prefix_;
-  const std::shared_ptr<proto::GraphDef> message_ = new_message<proto::GraphDef>();
+  const std::shared_ptr<proto::GraphOutline> message_ = new_message<proto::GraphOutline>();
   std::unordered_map<std::string, int> places_;  // By the name that a node had at first.
   std::unordered_map<std::string, std::string> new_names_;
   std::unordered_map<const Node*, std::string> outside_names_;

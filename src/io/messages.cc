@@ -63,11 +63,25 @@ std::string binary_failure(int64_t size) {
   return format("its {} bytes are cut short, damaged or in another format", size);
 }
 
-std::optional<std::string> parse(std::string_view bytes, Encoding encoding, Message& message) {
-  if (bytes.size() >= INT_MAX) return std::string(kTooLarge);
-  if (encoding == Encoding::kText) return parse_text(bytes, message);
+std::optional<std::string> parse_binary(std::string_view bytes, Message& message) {
   if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return std::nullopt;
   return binary_failure(std::ssize(bytes));
+}
+
+std::optional<std::string> parse_text_as(std::string_view text, const Message& whole,
+                                         Message& message) {
+  if (&whole == &message) return parse_text(text, message);
+  pb::Arena arena;
+  Message& parsed = *whole.New(&arena);
+  if (auto cause = parse_text(text, parsed)) return cause;
+  return parse_binary(serialize_message(parsed), message);
+}
+
+std::optional<std::string> parse(std::string_view bytes, Encoding encoding, const Message& whole,
+                                 Message& message) {
+  if (bytes.size() >= INT_MAX) return std::string(kTooLarge);
+  return encoding == Encoding::kText ? parse_text_as(bytes, whole, message)
+                                     : parse_binary(bytes, message);
 }
 
 // Gives the parser a file piece by piece, so that a graph's weights are never in memory twice.
@@ -107,17 +121,27 @@ Encoding guess_encoding(std::string_view bytes) {
 
 void parse_message(std::string_view bytes, Encoding encoding, std::string_view what,
                    Message& message) {
-  if (const auto cause = parse(bytes, encoding, message)) {
+  parse_outline(bytes, encoding, what, message, message);
+}
+
+void read_message(const std::string& path, std::string_view what, Message& message) {
+  read_outline(path, what, message, message);
+}
+
+void parse_outline(std::string_view bytes, Encoding encoding, std::string_view what,
+                   const Message& whole, Message& outline) {
+  if (const auto cause = parse(bytes, encoding, whole, outline)) {
     throw invalid_argument("invalid {}: {}", what, explain_content(bytes, *cause));
   }
 }
 
-void read_message(const std::string& path, std::string_view what, Message& message) {
+void read_outline(const std::string& path, std::string_view what, const Message& whole,
+                  Message& outline) {
   const InputFile file(path);
   if (file.size() >= INT_MAX) throw damaged_file(path, what, kTooLarge);
   const auto cause = guess_encoding(file.head(4096)) == Encoding::kText
-                         ? parse_text(file.head(file.size()), message)
-                         : parse_binary_file(file, message);
+                         ? parse_text_as(file.head(file.size()), whole, outline)
+                         : parse_binary_file(file, outline);
   if (cause) throw damaged_file(path, what, *cause);
 }
 

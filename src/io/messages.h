@@ -31,6 +31,13 @@ void parse_message(std::string_view bytes, Encoding encoding, std::string_view w
 // Reads a file in either encoding, whatever its name. Throws kDataLoss if it is in neither.
 void read_message(const std::string& path, std::string_view what, Message& message);
 
+// The same two for a message of brook_outline.proto. It has no text form, so text is read by way of
+// `whole`, the type that it outlines.
+void parse_outline(std::string_view bytes, Encoding encoding, std::string_view what,
+                   const Message& whole, Message& outline);
+void read_outline(const std::string& path, std::string_view what, const Message& whole,
+                  Message& outline);
+
 // Throws kResourceExhausted past protobuf's limit of 2 GB.
 std::string serialize_message(const Message& message, Encoding encoding = Encoding::kBinary);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/attr_proto.h"
+#include "io/proto/brook_outline.pb.h"
 
 namespace brook::io {
 
@@ -48,9 +49,9 @@ void expect_tensors(std::span<const ArgDef> args, const Attrs& attrs);
 // Checks all the nodes before it adds any. Takes linear time, and no recursion.
 ImportedNodes import_nodes(Graph& graph, const NodeImport& request);
 
-// As import_graph_def. The graph's functions and large constants hold on to `graph_def`.
+// As import_graph_def. Takes the functions out of `graph_def`, and large constants hold on to it.
 std::vector<Node*> import_graph_message(Graph& graph,
-                                        const std::shared_ptr<const proto::GraphDef>& graph_def,
+                                        const std::shared_ptr<proto::GraphOutline>& graph_def,
                                         const ImportOptions& options = {},
                                         std::span<const OutsideNode> outside = {});
 

@@ -1,5 +1,7 @@
 #include "io/saved_model.h"
 
+#include <google/protobuf/unknown_field_set.h>
+
 #include <set>
 
 #include "core/errors.h"
@@ -36,13 +38,22 @@ std::string describe(const TagSet& tags) {
   return "{" + text + "}";
 }
 
-proto::MetaGraphDef& choose_meta_graph(proto::SavedModel& file,
-                                       const std::vector<std::string>* tags) {
-  if (tags == nullptr && file.meta_graphs_size() == 1) return *file.mutable_meta_graphs(0);
+void parse_part(const std::string& bytes, Message& part) {
+  if (!part.ParseFromString(bytes)) throw data_loss("the SavedModel is damaged");
+}
+
+// Leaves in `meta` all of the chosen one but its graph and its object graph.
+proto::MetaGraphOutline& choose_meta_graph(proto::ModelOutline& file,
+                                           const std::vector<std::string>* tags,
+                                           proto::MetaGraphDef& meta) {
+  const bool takes_any = tags == nullptr && file.meta_graphs_size() == 1;
   const TagSet wanted = tags == nullptr ? TagSet{"serve"} : TagSet(tags->begin(), tags->end());
   std::string offered;
-  for (proto::MetaGraphDef& meta : *file.mutable_meta_graphs()) {
-    if (tags_of(meta) == wanted) return meta;
+  for (proto::MetaGraphOutline& outline : *file.mutable_meta_graphs()) {
+    std::string rest;
+    outline.unknown_fields().SerializeToString(&rest);
+    parse_part(rest, meta);
+    if (takes_any || tags_of(meta) == wanted) return outline;
     offered += (offered.empty() ? "" : " and ") + describe(tags_of(meta));
   }
   throw not_found("no graph has the tags {}; the model has {}", describe(wanted), offered);
@@ -189,24 +200,26 @@ SavedModel read_meta_graph(const Graph& graph, const proto::MetaGraphDef& meta,
 
 bool is_saved_model(const std::string& folder) { return !model_file(folder).empty(); }
 
-SavedModel read_saved_model(Graph& graph, const std::string& folder,
-                            const std::vector<std::string>* tags, std::string* meta_graph_def,
-                            std::vector<StoredObject>* objects) {
+SavedModel read_saved_model(Graph& graph, const std::string& folder, const ReadOptions& options) {
   const std::string path = model_file(folder);
   if (path.empty()) {
     if (!is_folder(folder)) throw not_found("there is no SavedModel folder at '{}'", folder);
     throw not_found("the folder '{}' holds no saved_model.pb or saved_model.pbtxt", folder);
   }
-  const auto file = new_message<proto::SavedModel>();
-  read_message(path, "a SavedModel", *file);
+  const auto file = new_message<proto::ModelOutline>();
+  read_outline(path, "a SavedModel", proto::SavedModel::default_instance(), *file);
   if (file->meta_graphs().empty()) throw damaged_file(path, "a SavedModel", "it holds no graph");
   try {
-    proto::MetaGraphDef& meta = choose_meta_graph(*file, tags);
-    if (meta_graph_def != nullptr) *meta_graph_def = serialize_message(meta);
+    const auto meta = new_message<proto::MetaGraphDef>();
+    proto::MetaGraphOutline& outline = choose_meta_graph(*file, options.tags, *meta);
+    if (options.meta_graph_def != nullptr) *options.meta_graph_def = serialize_message(outline);
+    if (options.marks_trainable || options.objects != nullptr) {
+      parse_part(outline.object_graph_def(), *meta->mutable_object_graph_def());
+    }
     const std::lock_guard lock(graph.mutex());
-    import_graph_message(graph, {file, &meta.graph_def()});
-    if (objects != nullptr) *objects = decode_objects(meta, graph);
-    return read_meta_graph(graph, meta, resolve_path(folder));
+    import_graph_message(graph, {file, outline.mutable_graph_def()});
+    if (options.objects != nullptr) *options.objects = decode_objects(*meta, graph);
+    return read_meta_graph(graph, *meta, resolve_path(folder));
   } catch (Error& error) {
     error.add_context(format("in file '{}'", path));
     throw;

@@ -62,15 +62,21 @@ struct SavedModel {
 // Whether `folder` holds a saved_model.pb or saved_model.pbtxt.
 bool is_saved_model(const std::string& folder);
 
-// Imports into `graph` the MetaGraph that has exactly `tags`. Without `tags`, that is the only one,
-// or else the one tagged "serve". Serializes the MetaGraphDef into `meta_graph_def` if that is set,
-// and decodes its object graph into `objects`; TensorFlow 1 wrote none.
-//
-// Throws kNotFound for a missing file or tags, and kDataLoss for a damaged file.
+struct ReadOptions {
+  // The MetaGraph with exactly these is read. If null, the only one, or else that tagged "serve".
+  const std::vector<std::string>* tags = nullptr;
+  // Without this, TensorFlow 2's variables do not say whether they are trainable, and the object
+  // graph is not parsed for it.
+  bool marks_trainable = true;
+  // If set, these get the serialized MetaGraphDef and its object graph; TensorFlow 1 wrote none.
+  std::string* meta_graph_def = nullptr;
+  std::vector<StoredObject>* objects = nullptr;
+};
+
+// Imports one MetaGraph into `graph`. Throws kNotFound for a missing file or tags, and kDataLoss
+// for a damaged file.
 SavedModel read_saved_model(Graph& graph, const std::string& folder,
-                            const std::vector<std::string>* tags = nullptr,
-                            std::string* meta_graph_def = nullptr,
-                            std::vector<StoredObject>* objects = nullptr);
+                            const ReadOptions& options = {});
 
 // The variables of `graph`, none of them marked trainable.
 std::vector<SavedVariable> find_variables(const Graph& graph);

@@ -101,6 +101,26 @@ TEST(GraphDef, AFaultyFunctionFailsTheRunThatReachesIt) {
                [] { fetch_y(imported(call_of("_Arg"))); });
 }
 
+TEST(GraphDef, AFunctionIsParsedOnlyWhenItIsNeeded) {
+  const std::string text = two() + node_text("y", "Square", {"two"}) +
+                           node_text("call", "PartitionedCall", {},
+                                     attr_text("Tin", "list {}") + attr_text("Tout", "list {}") +
+                                         attr_text("f", "func { name: 'f' }")) +
+                           "library { function { signature { name: 'f' } "
+                           "node_def { name: 'damaged' op: 'NoOp' } } }";
+  std::string bytes = io::export_graph_def(*imported(text));
+  bytes.at(bytes.find("damaged") - 1) = 100;  // The name's length.
+  const auto graph = imported(bytes, Encoding::kBinary);
+  expect_close(fetch_y(graph), tensor(4.f));
+  Node* const call = graph->find("call");
+  expect_error(StatusCode::kInvalidArgument, "in function 'f'",
+               [&] { Session(graph).run({.targets = {&call, 1}}, {}); });
+
+  bytes.at(bytes.find("damaged") - 3) = 100;  // The node's length.
+  expect_error(StatusCode::kInvalidArgument, "functions is cut short",
+               [&] { imported(bytes, Encoding::kBinary); });
+}
+
 TEST(GraphDef, AFileThatIsNoGraphIsNamedForWhatItIs) {
   const TempFolder folder;
   const std::string binary = io::export_graph_def(*imported(two()));

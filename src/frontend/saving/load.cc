@@ -278,7 +278,8 @@ Object load(const std::string& folder, const ObjectOptions& options) try {
   const auto graph = std::make_shared<Graph>();
   std::vector<io::StoredObject> objects;
   const io::SavedModel model = io::read_saved_model(
-      *graph, folder, options.tags.empty() ? nullptr : &options.tags, nullptr, &objects);
+      *graph, folder,
+      {.tags = options.tags.empty() ? nullptr : &options.tags, .objects = &objects});
   if (objects.empty()) return Object(objects_of(Model::load(folder, {.tags = options.tags})));
   try {
     return Object(Loader(*graph, model, std::move(objects), options).load());
