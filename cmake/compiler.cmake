@@ -35,3 +35,7 @@ endfunction()
 # Parsing these is most of the time that a small file takes, so they are precompiled.
 set(BROOK_STANDARD_HEADERS <algorithm> <array> <atomic> <chrono> <cmath> <complex> <cstring> <functional>
     <map> <memory> <mutex> <numeric> <optional> <span> <string> <unordered_map> <unordered_set> <vector>)
+
+# The instruction sets that vector code is not compiled for: each costs build time and adds little.
+set(BROOK_INSTRUCTION_SETS
+    "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

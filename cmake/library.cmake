@@ -50,9 +50,7 @@ brook_layer(distribute src/distribute 1)
 brook_layer(c_api compat/c 1)
 include(${CMAKE_CURRENT_LIST_DIR}/protos.cmake)
 
-# The instruction sets that vector code is not compiled for: each costs build time and adds little.
-target_compile_definitions(brook_compute PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+target_compile_definitions(brook_compute PRIVATE ${BROOK_INSTRUCTION_SETS})
 
 # A fuzzer learns nothing from the branches of the arithmetic, and counting them is slow.
 if(BROOK_SANITIZE MATCHES fuzzer)
