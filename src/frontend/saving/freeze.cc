@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
 #include "frontend/model_impl.h"
 #include "frontend/saving/serving_graph.h"
 #include "frontend/saving/stored_table.h"
@@ -42,6 +43,8 @@ class Freezer {
       throw invalid_argument("a function of {} parameters is given {} arguments",
                              body.parameters.size(), arguments.size());
     }
+    // Each call gets its own copy, so a few small functions can stand for any number of nodes.
+    expect_heap((body.graph->nodes().size() + 1) * 2 * sizeof(Node));
     NodeCopier copier(graph_);
     for (size_t i = 0; i < arguments.size(); ++i) {
       copier.substitute(body.parameters[i]->output(0), arguments[i]);
@@ -80,8 +83,12 @@ class Freezer {
   // What ran after the call runs after the node that this returns.
   Node* inline_at(Node& call, const NodeSpec& spec, NodeCopier& copier) {
     FunctionBody inlined = copy(spec.attrs["f"].as_function()->body(), spec.inputs);
+    if (std::ssize(inlined.results) != call.num_outputs()) {
+      throw invalid_argument("the call '{}' has {} outputs, but its function returns {}", call.name(),
+                             call.num_outputs(), inlined.results.size());
+    }
     for (int i = 0; i < call.num_outputs(); ++i) {
-      copier.substitute(call.output(i), inlined.results.at(i));
+      copier.substitute(call.output(i), inlined.results[i]);
     }
     std::vector<Node*>& effects = inlined.control_results;
     effects.insert(effects.end(), spec.control_inputs.begin(), spec.control_inputs.end());

@@ -101,6 +101,9 @@ void mfcc(KernelContext& c) {
     throw invalid_argument("upper_frequency_limit, {}, must not exceed half the sample rate, {}",
                            cepstrum.highest_hertz, rate);
   }
+  const Shape shape = c.input(0).shape().slice(0, 2) + Shape{cepstrum.coefficients};
+  // With no frames, nothing bounds the bins, for each of which the filters take memory.
+  if (c.input(0).size() == 0) return c.set_output(0, Value(DType::kFloat32, shape));
   c.set_output(0, cepstrum(c.input(0), rate));
 }
 

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/memory_limit.h"
 #include "ops/op.h"
 #include "ops/text/elements.h"
 #include "ops/text/example_reader.h"
@@ -62,6 +63,7 @@ struct Column {
 void read_columns(const Value& examples, std::vector<Column>& columns) {
   std::unordered_multimap<std::string_view, Column*> by_key;
   for (Column& column : columns) {
+    expect_heap(examples.size() * (sizeof(FeatureList) + sizeof(int64_t)));
     column.lists.resize(examples.size());
     by_key.emplace(column.key, &column);
   }
