@@ -1,6 +1,6 @@
 #pragma once
 
-// What a subcommand of `brook` is. Each has a file, and a line in main.cc.
+// What a subcommand of `brook` is. Each has a file, and a line in program.cc.
 
 #include <cstdint>
 #include <memory>
@@ -19,6 +19,7 @@ struct Argument {
   std::variant<bool*, int*, int64_t*, double*, std::string*, std::vector<std::string>*> target;
   std::string help;
   std::string value_name = {};  // For the help, such as "FOLDER".
+  bool is_required = false;     // For an option.
 };
 
 struct Usage {

@@ -37,7 +37,7 @@ struct Binder {
 
   template <class T>
   CLI::Option* operator()(T* value) const {
-    return option(*value)->required(is_positional());
+    return option(*value)->required(is_positional() || argument.is_required);
   }
 
   template <class T>

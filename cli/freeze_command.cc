@@ -11,8 +11,8 @@ constexpr const char* kNotes =
 outputs are named by their keys in the signature.
 
 Examples:
-  brook freeze my_model frozen.pb
-  brook freeze my_model encoder.pbtxt --signature encode --fetch embedding)";
+  brook freeze my_model -o frozen.pb
+  brook freeze my_model -o encoder.pbtxt --signature encode --fetch embedding)";
 
 class FreezeCommand : public Command {
  public:
@@ -20,14 +20,17 @@ class FreezeCommand : public Command {
     return {"freeze",
             "Turn a SavedModel into one GraphDef file",
             {
-                {"MODEL", &model_, "A SavedModel folder"},
-                {"OUTPUT", &output_, "The file to write: text if it ends in .pbtxt"},
-                {"-s,--signature", &run_.signature, "By default serving_default, or the only one",
+                {"PATH", &model_, "A SavedModel folder"},
+                {"-o,--output", &output_, "The file to write: text if it ends in .pbtxt", "FILE",
+                 /*is_required=*/true},
+                {"-s,--signature", &run_.signature, "Default: serving_default, or the only one",
                  "NAME"},
                 {"-f,--fetch", &run_.outputs, "Keep only this output, or any tensor; may repeat",
                  "NAME"},
                 {"--tag", &load_.tags, "Choose the SavedModel's graph with these tags; may repeat",
                  "TAG"},
+                {"--allow-read", &load_.readable, "Let the model read here, outside its folder",
+                 "PATH"},
             },
             kNotes};
   }

@@ -72,7 +72,8 @@ int main() {
     GradientTape tape;
     Tensor loss =
         reduce_mean(sparse_softmax_cross_entropy_with_logits(answers, logits_of(store, batch)));
-    adam.apply(tape.gradient(loss, store.trainable()), store.trainable());
+    auto variables = store.trainable_variables();
+    adam.apply(tape.gradient(loss, variables), variables);
     return loss;
   });
   nn::ProgressBar bar(std::cout, kSteps, {.label = "training"});

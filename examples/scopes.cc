@@ -29,7 +29,7 @@ void in_a_graph() {
   std::cout << "ops: " << v1::name_of(left) << ", " << v1::name_of(right) << '\n';
 
   VariableStore store = VariableStore::current();
-  for (const Variable& w : store.trainable("encoder"))
+  for (const Variable& w : store.trainable_variables("encoder"))
     std::cout << "variable: " << w.name() << '\n';
   try {
     encode(zeros({1, 8}), Reuse::kNo);
@@ -38,7 +38,8 @@ void in_a_graph() {
   }
 
   Tensor loss = reduce_mean(square(right - left - 1)) + store.regularization_loss();
-  Tensor train = nn::Adam(0.05).apply(gradients({loss}, store.trainable()), store.trainable());
+  auto variables = store.trainable_variables();
+  Tensor train = nn::Adam(0.05).apply(gradients({loss}, variables), variables);
   v1::Session session(graph);
   session.initialize_variables();
   for (int step = 0; step <= 60; ++step) {

@@ -23,9 +23,6 @@ class Session;
 /// What a restore has matched so far. Copies share that.
 class BROOK_API RestoreStatus {
  public:
-  struct Impl;
-  RestoreStatus(std::shared_ptr<Impl> impl, const Module& root);
-
   /// The keys of the checkpoint that no variable has taken.
   std::vector<std::string> unused() const;
   /// The paths of the variables that the checkpoint gave no value.
@@ -35,6 +32,10 @@ class BROOK_API RestoreStatus {
   void assert_existing_objects_matched() const;
   /// Throws `kFailedPrecondition` unless both lists are empty.
   void assert_consumed() const;
+
+  /// The representation, for the library's own use.
+  struct Impl;
+  RestoreStatus(std::shared_ptr<Impl> impl, const Module& root);
 
  private:
   std::shared_ptr<Impl> impl_;
@@ -55,7 +56,8 @@ BROOK_API RestoreStatus restore_variables(const std::string& path, const Module&
 BROOK_API std::string latest_checkpoint(const std::string& folder);
 
 struct CheckpointOptions {
-  /// If positive, a save removes all but this many of the checkpoints that the folder's list names.
+  /// If positive, saving "ckpt-7" removes all but the last this many of the checkpoints "ckpt-N"
+  /// that the folder's list names. Those of other names stay.
   int keep = 0;
 };
 

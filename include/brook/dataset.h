@@ -31,7 +31,7 @@ struct BatchOptions {
   bool drop_remainder = false;
 };
 
-struct PaddingOptions {
+struct PaddedBatchOptions {
   /// For each tensor of an element, in flat order, the shape to pad it to. An unknown size, and all
   /// sizes by default, become the largest in the batch.
   std::vector<PartialShape> shapes = {};
@@ -86,7 +86,7 @@ class BROOK_API TreeDataset {
   TreeDataset shuffle(int64_t buffer_size, const ShuffleOptions& options = {}) const;
   TreeDataset batch(int64_t size, const BatchOptions& options = {}) const;
   /// Batches elements whose tensors differ in their sizes, by padding the end of each axis.
-  TreeDataset padded_batch(int64_t size, const PaddingOptions& options = {}) const;
+  TreeDataset padded_batch(int64_t size, const PaddedBatchOptions& options = {}) const;
   TreeDataset unbatch() const;
   /// For these three, a negative count stands for no end. Repeating nothing gives nothing.
   TreeDataset repeat(int64_t count = -1) const;
@@ -171,7 +171,7 @@ class Dataset {
   Dataset batch(int64_t size, const BatchOptions& options = {}) const {
     return Dataset(trees_.batch(size, options));
   }
-  Dataset padded_batch(int64_t size, const PaddingOptions& options = {}) const {
+  Dataset padded_batch(int64_t size, const PaddedBatchOptions& options = {}) const {
     return Dataset(trees_.padded_batch(size, options));
   }
   Dataset unbatch() const { return Dataset(trees_.unbatch()); }

@@ -3,6 +3,7 @@
 // One program on several replicas, in one process or on the ranks of an MPI job.
 // docs/distributed.md is a guide.
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -165,7 +166,7 @@ class BROOK_API MirroredStrategy : public Strategy {
 
 struct MultiWorkerOptions {
   /// How long to wait for another rank before throwing `kDeadlineExceeded`.
-  double timeout_seconds = 600;
+  std::chrono::milliseconds timeout = std::chrono::minutes(10);
   /// Gradients are sent as soon as the backward pass has computed this many bytes of them.
   int64_t bucket_bytes = 1 << 20;
 };

@@ -17,21 +17,27 @@
 
 namespace brook {
 
-/// What gradients are taken for: a tensor, a variable, `{x, w}`, or a vector of either.
+class Weight;
+
+/// What a gradient is taken for: a tensor, a variable, or what `get_variable` gives.
+class BROOK_API Source {
+ public:
+  Source(Tensor tensor);
+  Source(const Variable& variable);
+  /// Throws `kFailedPrecondition` if it is partitioned: its `parts()` are the sources then.
+  Source(const Weight& weight);
+
+  /// The tensor, or the variable's handle.
+  const Tensor& tensor() const { return tensor_; }
+
+ private:
+  Tensor tensor_;
+};
+
+/// Several sources: `{x, w}`, or a vector of tensors or of variables.
 class BROOK_API Sources {
  public:
-  class BROOK_API One {
-   public:
-    One(Tensor tensor);
-    One(const Variable& variable);
-    /// The tensor, or the variable's handle.
-    const Tensor& tensor() const { return tensor_; }
-
-   private:
-    Tensor tensor_;
-  };
-
-  Sources(std::initializer_list<One> sources);
+  Sources(std::initializer_list<Source> sources);
   Sources(const std::vector<Tensor>& tensors);
   Sources(const std::vector<Variable>& variables);
 
@@ -66,7 +72,7 @@ BROOK_API std::vector<Gradient> gradients(const std::vector<Tensor>& targets,
 namespace detail {
 template <class T>
 concept StructuredSource =
-    Structured<T> && !std::is_convertible_v<T, Sources> && !std::is_convertible_v<T, Sources::One>;
+    Structured<T> && !std::is_convertible_v<T, Sources> && !std::is_convertible_v<T, Source>;
 BROOK_API Tensors differentiable_tensors(const Tree& source);
 BROOK_API Tree with_gradients(const Tree& source, const std::vector<Gradient>& gradients);
 }  // namespace detail
@@ -107,9 +113,12 @@ class BROOK_API GradientTape {
   GradientTape& operator=(const GradientTape&) = delete;
 
   /// Records what is computed from `source` from now on.
-  void watch(const Sources::One& source);
+  void watch(const Source& source);
+  void watch(const std::vector<Variable>& variables) {
+    for (const Variable& variable : variables) watch(variable);
+  }
   template <Structured T>
-    requires(!std::is_convertible_v<T, Sources::One>)
+    requires(!std::is_convertible_v<T, Source>)
   void watch(const T& source) {
     for (const Tensor& one : detail::differentiable_tensors(to_tree(source))) watch(one);
   }
@@ -125,6 +134,8 @@ class BROOK_API GradientTape {
   /// `source`, or `source` was not watched.
   Tensor gradient(const Tensor& target, const Tensor& source);
   Tensor gradient(const Tensor& target, const Variable& source);
+  /// That of a partitioned weight has the shape of the whole.
+  Tensor gradient(const Tensor& target, const Weight& source);
   /// One for each source. That of a source that was only gathered from is sparse.
   std::vector<Gradient> gradient(const Tensor& target, const Sources& sources);
   /// For a structured source, in the form that the free function `gradients` gives.
@@ -140,7 +151,7 @@ class BROOK_API GradientTape {
                                   const GradientOptions& options = {});
   /// The gradient of each element of `target`, in the shape of `target` followed by that of
   /// `source`. It costs one backward pass for each element, and counts as one gradient.
-  Tensor jacobian(const Tensor& target, const Sources::One& source);
+  Tensor jacobian(const Tensor& target, const Source& source);
 
  private:
   struct State;

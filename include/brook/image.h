@@ -5,7 +5,7 @@
 
 #include "brook/tensor.h"
 
-namespace brook {
+namespace brook::image {
 
 /// The uint8 image in the bytes of a JPEG or PNG file, with its own channels if `channels` is 0.
 /// Throws `kInvalidArgument` for a damaged file.
@@ -34,4 +34,4 @@ BROOK_API Tensor non_max_suppression(const Operand& boxes, const Operand& scores
 BROOK_API Tensor rgb_to_hsv(const Operand& images);
 BROOK_API Tensor hsv_to_rgb(const Operand& images);
 
-}  // namespace brook
+}  // namespace brook::image

@@ -24,7 +24,6 @@ namespace brook {
 class BROOK_API Module {
  public:
   struct Member;
-  using Observer = std::function<void(const Member&)>;
 
   Module();
   // No moves, which would leave a handle to nothing.
@@ -51,16 +50,17 @@ class BROOK_API Module {
 
   /// Its own variables, then those of each child in turn; one that is held twice is listed once.
   std::vector<Variable> variables() const;
-  std::vector<Variable> trainable() const;
+  std::vector<Variable> trainable_variables() const;
   /// The same variables, each with its path as its name.
   std::vector<Member> named_variables() const;
 
-  /// Has `observer` called with each member that is added from now on, in place of any earlier
-  /// observer. This is how a checkpoint reaches the variables that a layer makes in its first call.
+  /// For the library's own use. Has `observer` called with each member that is added from now on,
+  /// in place of any earlier one: a checkpoint so reaches what a layer makes in its first call.
+  using Observer = std::function<void(const Member&)>;
   void observe(Observer observer) const;
 
-  /// What it stands for in a SavedModel, such as a function or an asset; null for a plain module.
-  /// For the library's own use: see saved_model.h.
+  /// For the library's own use. What it stands for in a SavedModel, such as a function or an asset;
+  /// null for a plain module.
   struct Role;
   std::shared_ptr<const Role> role() const;
   void set_role(std::shared_ptr<const Role> role) const;

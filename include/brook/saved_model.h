@@ -50,11 +50,10 @@ class BROOK_API SavedFunction : public Module {
     return detail::result_from<Result>((*this)({to_tree(arguments)...}));
   }
 
-  /// The parameters of a trace are a tuple. If it takes keyword-only arguments, the last item is
-  /// what `pack_keywords` makes of them.
+  /// The parameters of a trace are a tuple. If it takes keyword-only arguments, the last item is an
+  /// extension type "brook.Keywords", with a field for each.
   std::vector<ConcreteFunction> traces() const;
   const std::vector<Parameter>& parameters() const;
-  static Tree pack_keywords(const Keywords& keywords);
 
  private:
   explicit SavedFunction(const Module& module) : Module(module) {}
@@ -74,15 +73,6 @@ class BROOK_API Asset : public Module {
 };
 
 namespace saved_model {
-
-/// What a binding needs to revive an object. TensorFlow makes a list of "trackable_list_wrapper",
-/// whose members are "0", "1"..., and a dict of "trackable_dict_wrapper".
-struct ObjectClass {
-  std::string identifier = "_generic_user_object";
-  std::string metadata = {};
-};
-BROOK_API void set_class(const Module& module, const ObjectClass& object_class);
-BROOK_API ObjectClass class_of(const Module& module);
 
 struct SaveOptions {
   /// What `Model`, the C API and TensorFlow Serving can run, by name. Each must have one trace. Its
@@ -120,7 +110,7 @@ class BROOK_API Object : public Module {
   }
 };
 
-struct ObjectOptions {
+struct LoadOptions {
   /// Chooses one of the model's graphs. By default the only one, or else that tagged "serve".
   std::vector<std::string> tags = {};
   /// Whether its functions may read and write any file. Otherwise the call of one that touches a
@@ -137,7 +127,7 @@ struct ObjectOptions {
 /// holder is left out.
 ///
 /// Throws `kNotFound` if `folder` holds no SavedModel, and `kDataLoss` if a file is damaged.
-BROOK_API Object load(const std::string& folder, const ObjectOptions& options = {});
+BROOK_API Object load(const std::string& folder, const LoadOptions& options = {});
 
 }  // namespace saved_model
 }  // namespace brook

@@ -1,7 +1,8 @@
 #pragma once
 
 // Fourier transforms of any length, with the names and meanings of `tf.signal`. Each works on the
-// last axis, or the last two; inverse transforms divide by the length.
+// last axis, or the last two; inverse transforms divide by the length. There is no
+// namespace `signal`, which would clash with the C function after `using namespace brook`.
 
 #include <cstdint>
 

@@ -14,7 +14,7 @@
 
 namespace brook {
 
-struct LoopOptions {
+struct StructuredWhileOptions {
   /// What the state has in common over all iterations. By default, in a trace, it must keep the
   /// `TypeSpec` with which it starts.
   std::optional<TypeSpec> invariant = {};
@@ -27,7 +27,8 @@ namespace detail {
 using TreeMap = std::function<Tree(const Tree&)>;
 
 BROOK_API Tree loop_on_trees(const std::function<Tensor(const Tree&)>& condition,
-                             const TreeMap& body, const Tree& initial, const LoopOptions& options);
+                             const TreeMap& body, const Tree& initial,
+                             const StructuredWhileOptions& options);
 /// A bool `selector` picks between {then, else}, and an int32 one is an index.
 BROOK_API Tree branch_on_trees(const Operand& selector, DType dtype,
                                const std::vector<std::function<Tree()>>& branches);
@@ -66,7 +67,8 @@ auto branch_on(const Operand& selector, DType dtype, First& first, Rest&... rest
 ///                                     std::tuple(tensor(0), first));
 template <class Condition, class Body, Structured T>
   requires(!std::is_same_v<T, Tensors>)
-T while_loop(Condition condition, Body body, const T& initial, const LoopOptions& options = {}) {
+T while_loop(Condition condition, Body body, const T& initial,
+             const StructuredWhileOptions& options = {}) {
   return from_tree<T>(detail::loop_on_trees(
       [&](const Tree& state) -> Tensor { return detail::call_with<T>(condition, state); },
       [&](const Tree& state) { return to_tree<T>(detail::call_with<T>(body, state)); },

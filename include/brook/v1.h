@@ -26,7 +26,6 @@ namespace brook {
 
 struct GraphUnderConstruction;
 class GraphTrace;
-class Session;
 
 namespace v1 {
 
@@ -97,11 +96,12 @@ class BROOK_API Session {
   Tensors run(const Tensors& fetches, const Feeds& feeds = {}) const;
 
   /// The representation, for the library's own use.
-  brook::Session& impl() const { return *session_; }
+  struct Impl;
+  Impl& impl() const { return *impl_; }
 
  private:
   Graph graph_;
-  std::shared_ptr<brook::Session> session_;
+  std::shared_ptr<Impl> impl_;
 };
 
 }  // namespace v1

@@ -108,8 +108,6 @@ struct VariableRequest {
 /// once.
 class BROOK_API VariableStore : public Module {
  public:
-  struct State;
-
   VariableStore();
   /// The one that `get_variable` would use now.
   static VariableStore current();
@@ -125,13 +123,14 @@ class BROOK_API VariableStore : public Module {
 
   /// The variables, or the trainable ones, in `scope` and its subscopes.
   std::vector<Variable> variables(const std::string& scope = {}) const;
-  std::vector<Variable> trainable(const std::string& scope = {}) const;
+  std::vector<Variable> trainable_variables(const std::string& scope = {}) const;
 
   /// The representation, for the library's own use.
-  const std::shared_ptr<State>& state() const { return state_; }
+  struct Impl;
+  const std::shared_ptr<Impl>& impl() const { return impl_; }
 
  private:
-  std::shared_ptr<State> state_;
+  std::shared_ptr<Impl> impl_;
 };
 
 /// What is left empty comes from the enclosing scope, except the constraint.

@@ -102,7 +102,7 @@ constexpr Compound kCompounds[] = {
     COMPOUND(avg_pool, a[0], a.integers(1), a.pool(2)),
     COMPOUND(batch_normalization, a[0], a[1], a[2], a[3], a[4], a.real(5)),
     COMPOUND(l2_normalize, a[0], a.axes(1), a.real(2)),
-    COMPOUND(resize, a[0], a[1], static_cast<ResizeMethod>(a.integer(2))),
+    COMPOUND(image::resize, a[0], a[1], static_cast<image::ResizeMethod>(a.integer(2))),
     COMPOUND(rfft, a[0], a.integer(1)),
     COMPOUND(irfft, a[0], a.integer(1)),
     COMPOUND(hann_window, a.integer(0), a.dtype(1)),

@@ -15,7 +15,7 @@ detail::TreeMap on_trees(nb::handle function) {
 
 nb::object loop(nb::handle condition, nb::handle body, nb::handle initial, nb::handle invariant,
                 const std::optional<Tensor>& limit) {
-  const LoopOptions options = {spec_from(invariant), limit};
+  const StructuredWhileOptions options = {spec_from(invariant), limit};
   const auto test = [&](const Tree& state) { return convert(condition(to_python(state))); };
   return to_python(detail::loop_on_trees(test, on_trees(body), tree_from(initial), options));
 }

@@ -99,10 +99,11 @@ void bind_distribute(nb::module_& parent) {
         [](int replicas) -> Strategy { return distribute::MirroredStrategy(replicas); });
   m.def(
       "multi_worker",
-      [](std::optional<double> timeout, std::optional<int64_t> bucket_bytes) -> Strategy {
+      [](std::optional<int64_t> timeout_ms, std::optional<int64_t> bucket_bytes) -> Strategy {
         const distribute::MultiWorkerOptions usual;
         return distribute::MultiWorkerMirroredStrategy(
-            {timeout.value_or(usual.timeout_seconds), bucket_bytes.value_or(usual.bucket_bytes)});
+            {std::chrono::milliseconds(timeout_ms.value_or(usual.timeout.count())),
+             bucket_bytes.value_or(usual.bucket_bytes)});
       },
       nb::arg().none(), nb::arg().none(), unlocked);
 

@@ -5,6 +5,7 @@
 #include "brook/summary.h"
 #include "brook/v1.h"
 #include "brook/variable_scope.h"
+#include "frontend/v1_session.h"
 #include "graph/apply.h"
 #include "graph/function_trace.h"
 #include "graph/graph_trace.h"
@@ -12,7 +13,6 @@
 #include "io/graph_def.h"
 #include "native/areas.h"
 #include "native/graph.h"
-#include "runtime/session.h"
 
 namespace brook::python {
 namespace {

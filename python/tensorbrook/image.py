@@ -41,7 +41,7 @@ def resize(
     refuse("tf.image.resize", preserve_aspect_ratio=preserve_aspect_ratio, antialias=antialias)
     if method not in _METHODS:
         raise ValueError(f"method must be one of {_METHODS}, but is {method!r}")
-    return compound("resize", images, tf.cast(size, tf.int32), _METHODS.index(method))
+    return compound("image::resize", images, tf.cast(size, tf.int32), _METHODS.index(method))
 
 
 @api("CropAndResize")

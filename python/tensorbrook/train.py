@@ -164,19 +164,21 @@ class CheckpointManager:
 
     @property
     def latest_checkpoint(self) -> str | None:
-        return latest_checkpoint(self.directory)
+        """The last of `checkpoints`; with none, the folder's latest."""
+        return (self.checkpoints or [latest_checkpoint(self.directory)])[-1]
 
     @property
     def checkpoints(self) -> list[str]:
-        """The prefixes of those that are kept, oldest first."""
-        if self.latest_checkpoint is None:
+        """The prefixes of those that are kept under its name, oldest first."""
+        if latest_checkpoint(self.directory) is None:
             return []
         with open(os.path.join(self.directory, "checkpoint"), encoding="utf-8") as state:
             names = re.findall(r'^all_model_checkpoint_paths: "(.*)"', state.read(), re.MULTILINE)
         plain = (
             name.encode().decode("unicode_escape").encode("latin-1").decode() for name in names
         )
-        return [os.path.join(self.directory, name) for name in plain]
+        paths = (os.path.join(self.directory, name) for name in plain)
+        return [path for path in paths if path.rpartition("-")[0] == self._prefix]
 
     def save(self, checkpoint_number: Any = None) -> str:
         """Returns the new prefix. By default the number is the checkpoint's `save_counter`."""

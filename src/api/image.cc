@@ -3,7 +3,7 @@
 #include "brook/array.h"
 #include "graph/apply.h"
 
-namespace brook {
+namespace brook::image {
 
 Tensor decode_image(const Operand& contents, int channels) {
   return op("DecodeImage", {contents}, {{"channels", channels}, {"expand_animations", false}});
@@ -36,4 +36,4 @@ Tensor non_max_suppression(const Operand& boxes, const Operand& scores,
 Tensor rgb_to_hsv(const Operand& images) { return op("RGBToHSV", {images}); }
 Tensor hsv_to_rgb(const Operand& images) { return op("HSVToRGB", {images}); }
 
-}  // namespace brook
+}  // namespace brook::image

@@ -121,7 +121,7 @@ std::vector<Variable> Module::variables() const {
   return all;
 }
 
-std::vector<Variable> Module::trainable() const {
+std::vector<Variable> Module::trainable_variables() const {
   std::vector<Variable> all = variables();
   std::erase_if(all, [](const Variable& variable) { return !variable.trainable(); });
   return all;

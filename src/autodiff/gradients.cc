@@ -69,11 +69,11 @@ Gradients finish(Gradients gradients, const Sources& sources, const GradientOpti
 
 }  // namespace
 
-Sources::One::One(Tensor tensor) : tensor_(std::move(tensor)) {}
-Sources::One::One(const Variable& variable) : tensor_(variable.unwatched_handle()) {}
+Source::Source(Tensor tensor) : tensor_(std::move(tensor)) {}
+Source::Source(const Variable& variable) : tensor_(variable.unwatched_handle()) {}
 
-Sources::Sources(std::initializer_list<One> sources) {
-  for (const One& source : sources) tensors_.push_back(source.tensor());
+Sources::Sources(std::initializer_list<Source> sources) {
+  for (const Source& source : sources) tensors_.push_back(source.tensor());
 }
 
 Sources::Sources(const std::vector<Tensor>& tensors) : tensors_(tensors) {}
@@ -141,7 +141,7 @@ GradientTape::GradientTape(const TapeOptions& options) : state_(std::make_unique
 
 GradientTape::~GradientTape() = default;
 
-void GradientTape::watch(const Sources::One& source) { state_->tape->watch(source.tensor()); }
+void GradientTape::watch(const Source& source) { state_->tape->watch(source.tensor()); }
 
 const std::vector<Tensor>& GradientTape::watched_variables() const {
   return state_->tape->variables();
@@ -181,7 +181,7 @@ std::vector<Gradient> GradientTape::gradients(const std::vector<Tensor>& targets
       sources, options);
 }
 
-Tensor GradientTape::jacobian(const Tensor& target, const Sources::One& source) {
+Tensor GradientTape::jacobian(const Tensor& target, const Source& source) {
   state_->spend();
   const Tensor shape = shape_of(target);
   const Tensor count = size_of(target);

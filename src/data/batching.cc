@@ -104,7 +104,7 @@ struct Padding {
   }
 };
 
-std::vector<Padding> plan_padding(const TypeSpec& spec, const PaddingOptions& options) {
+std::vector<Padding> plan_padding(const TypeSpec& spec, const PaddedBatchOptions& options) {
   const std::vector<TensorSpec> tensors = spec.tensor_specs();
   const auto& [shapes, values, drop_remainder] = options;
   if ((!shapes.empty() && shapes.size() != tensors.size()) ||
@@ -146,7 +146,7 @@ TreeDataset TreeDataset::batch(int64_t size, const BatchOptions& options) const 
                  });
 }
 
-TreeDataset TreeDataset::padded_batch(int64_t size, const PaddingOptions& options) const {
+TreeDataset TreeDataset::padded_batch(int64_t size, const PaddedBatchOptions& options) const {
   const TypeSpec spec = element_spec();
   if (!is_dense(spec)) {
     throw invalid_argument("only dense tensors can be padded, not those of {}; use batch", spec);

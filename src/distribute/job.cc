@@ -58,7 +58,7 @@ Job* Job::join() {
   std::atexit([] { leave(0, nullptr); });
 #endif
 
-  job->set_timeout(MultiWorkerOptions().timeout_seconds);
+  job->set_timeout(MultiWorkerOptions().timeout);
   const Placement own = Placement::of_this_process();
   const Value all = job->gather("placements", Value::copy_of(DType::kUInt8, {sizeof own}, &own));
   std::vector<Placement> placements(job->size());

@@ -3,6 +3,7 @@
 // The collectives of an MPI job, on concrete values. Each rank sends its data straight to the rank
 // that needs it, and sums go in the order of the ranks: all get the same bits, on any network.
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -26,7 +27,7 @@ class Job {
   int rank() const { return link_.rank(); }
   int size() const { return link_.size(); }
   int64_t bytes_sent() const { return link_.bytes_sent(); }
-  void set_timeout(double seconds) { link_.set_timeout(seconds); }
+  void set_timeout(std::chrono::duration<double> time) { link_.set_timeout(time.count()); }
 
   Value sum(const std::string& what, const Value& x);
   // Sums several values of one dtype as one message, on another thread.

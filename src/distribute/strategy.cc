@@ -46,12 +46,12 @@ std::shared_ptr<const Strategy::Impl> local_replicas(int count) {
 }
 
 std::shared_ptr<const Strategy::Impl> ranks(const MultiWorkerOptions& options) {
-  if (!(options.timeout_seconds > 0)) {
-    throw invalid_argument("the timeout must be positive, got {}", options.timeout_seconds);
+  if (options.timeout.count() <= 0) {
+    throw invalid_argument("the timeout must be positive, got {} ms", options.timeout.count());
   }
   Job* const job = Job::get();
   if (job == nullptr) return local_replicas(1);
-  job->set_timeout(options.timeout_seconds);
+  job->set_timeout(options.timeout);
   return std::make_shared<Strategy::Impl>(Strategy::Impl{.count = job->size(),
                                                          .first = job->rank(),
                                                          .job = job,

@@ -6,10 +6,10 @@
 #include "brook/array.h"
 #include "brook/name_scope.h"
 #include "core/errors.h"
+#include "frontend/v1_session.h"
 #include "graph/apply.h"
 #include "graph/graph_trace.h"
 #include "io/graph_def.h"
-#include "runtime/session.h"
 
 namespace brook::v1 {
 namespace {
@@ -119,7 +119,7 @@ Tensor group(const std::function<void()>& action) {
 }
 
 Session::Session(Graph graph)
-    : graph_(std::move(graph)), session_(std::make_shared<brook::Session>(graph_.impl()->graph)) {}
+    : graph_(std::move(graph)), impl_(std::make_shared<Impl>(graph_.impl()->graph)) {}
 
 // One run for each, since a first value may be read from an earlier variable.
 void Session::initialize_variables() const {
@@ -127,7 +127,7 @@ void Session::initialize_variables() const {
     const std::scoped_lock lock(graph_.impl()->graph->mutex());
     return graph_.impl()->initializers;
   }();
-  for (Node* const& initializer : initializers) session_->run({.targets = {&initializer, 1}}, {});
+  for (Node* const& initializer : initializers) impl_->run({.targets = {&initializer, 1}}, {});
 }
 
 Tensors Session::run(const Tensors& fetches, const Feeds& feeds) const {
@@ -143,7 +143,7 @@ Tensors Session::run(const Tensors& fetches, const Feeds& feeds) const {
   std::vector<Output> fetched;
   for (const Tensor& fetch : fetches) fetched.push_back(output_in(graph_, fetch));
   Tensors results;
-  for (Value& value : session_->run({fed, fetched}, values)) {
+  for (Value& value : impl_->run({fed, fetched}, values)) {
     results.push_back(to_tensor(std::move(value)));
   }
   return results;

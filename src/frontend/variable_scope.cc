@@ -16,7 +16,7 @@ namespace {
 
 // What one thread knows of one store.
 struct Visit {
-  std::weak_ptr<VariableStore::State> store;
+  std::weak_ptr<VariableStore::Impl> store;
   std::shared_ptr<ScopeSettings> root = std::make_shared<ScopeSettings>();
   std::set<std::string> opened = {};  // The scopes that a default name must avoid.
 };
@@ -25,9 +25,9 @@ std::shared_ptr<Visit> visit_of(const VariableStore& store) {
   thread_local std::vector<std::shared_ptr<Visit>> visits;
   std::erase_if(visits, [](const auto& visit) { return visit->store.expired(); });
   for (const std::shared_ptr<Visit>& visit : visits) {
-    if (visit->store.lock() == store.state()) return visit;
+    if (visit->store.lock() == store.impl()) return visit;
   }
-  return visits.emplace_back(std::make_shared<Visit>(Visit{store.state()}));
+  return visits.emplace_back(std::make_shared<Visit>(Visit{store.impl()}));
 }
 
 // Where variables are now made; null in eager code.

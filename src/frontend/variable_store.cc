@@ -165,7 +165,7 @@ bool is_outside(const Variable& variable, std::string_view scope) {
 }  // namespace
 
 // No callable of the user's runs under the lock, since it may wait for a lock of its own.
-struct VariableStore::State {
+struct VariableStore::Impl {
   std::optional<Entry> find(const std::string& name) {
     const std::scoped_lock lock(mutex);
     const auto found = entries.find(name);
@@ -177,11 +177,11 @@ struct VariableStore::State {
   std::vector<Penalty> penalties;
 };
 
-VariableStore::VariableStore() : state_(std::make_shared<State>()) {}
+VariableStore::VariableStore() : impl_(std::make_shared<Impl>()) {}
 
 Weight VariableStore::get(const VariableRequest& request) const {
   const Reuse reuse = Trace::current() == nullptr ? Reuse::kAuto : request.reuse;
-  if (const auto entry = state_->find(request.name)) return share(*entry, request, reuse);
+  if (const auto entry = impl_->find(request.name)) return share(*entry, request, reuse);
   if (reuse == Reuse::kYes) {
     Error error = not_found(
         "variable {} does not exist, or was not made by get_variable; to make it when it is "
@@ -195,29 +195,29 @@ Weight VariableStore::get(const VariableRequest& request) const {
   const Shape shape = value.static_shape().merged_with(request.shape).dims();
   const std::optional<Cut> cut = choose_cut(request, shape, value.dtype());
 
-  std::unique_lock lock(state_->mutex);
-  if (const auto entry = state_->find(request.name)) {  // Another thread was faster.
+  std::unique_lock lock(impl_->mutex);
+  if (const auto entry = impl_->find(request.name)) {  // Another thread was faster.
     lock.unlock();
     return share(*entry, request, reuse);
   }
   Weight weight = create(request, value, shape, cut);
   for (const Variable& part : weight.parts()) add(part.name(), part);
-  state_->entries.emplace(request.name, Entry{weight, request.options.origin});
+  impl_->entries.emplace(request.name, Entry{weight, request.options.origin});
   lock.unlock();
 
   if (!request.options.regularizer) return weight;
   for (const Variable& part : weight.parts()) {
     Penalty penalty = penalty_for(part, request.options.regularizer);
-    const std::scoped_lock again(state_->mutex);
-    state_->penalties.push_back(std::move(penalty));
+    const std::scoped_lock again(impl_->mutex);
+    impl_->penalties.push_back(std::move(penalty));
   }
   return weight;
 }
 
 std::vector<Tensor> VariableStore::regularization_losses(const std::string& scope) const {
   const std::vector<Penalty> penalties = [&] {
-    const std::scoped_lock lock(state_->mutex);
-    return state_->penalties;
+    const std::scoped_lock lock(impl_->mutex);
+    return impl_->penalties;
   }();
   std::vector<Tensor> losses;
   for (const Penalty& penalty : penalties) {
@@ -239,7 +239,7 @@ std::vector<Variable> VariableStore::variables(const std::string& scope) const {
   return found;
 }
 
-std::vector<Variable> VariableStore::trainable(const std::string& scope) const {
+std::vector<Variable> VariableStore::trainable_variables(const std::string& scope) const {
   std::vector<Variable> found = variables(scope);
   std::erase_if(found, [](const Variable& variable) { return !variable.trainable(); });
   return found;

@@ -1,9 +1,10 @@
-// Partitioned variables, and how to choose their parts.
+// Partitioned variables, their gradients, and how to choose their parts.
 
 #include <algorithm>
 #include <utility>
 
 #include "brook/array.h"
+#include "brook/gradients.h"
 #include "brook/math.h"
 #include "brook/variable_scope.h"
 #include "core/dtypes.h"
@@ -102,6 +103,21 @@ void Weight::assign(const Operand& value) const {
   for (const Variable& part : parts_) sizes.push_back(part.shape().dim(*axis_));
   const std::vector<Tensor> pieces = split_sizes(value.tensor(dtype()), sizes, *axis_);
   for (size_t i = 0; i < parts_.size(); ++i) parts_[i].assign(pieces[i]);
+}
+
+Source::Source(const Weight& weight)
+    : Source(weight.parts().empty() ? Source(weight.read()) : Source(weight.variable())) {}
+
+Tensor GradientTape::gradient(const Tensor& target, const Weight& source) {
+  const std::optional<int> axis = source.axis();
+  if (!axis) return gradients({target}, {source})[0].dense();
+  const std::vector<Gradient> found = gradients({target}, source.parts());
+  if (std::ranges::all_of(found, &Gradient::is_none)) return {};
+  std::vector<Tensor> pieces;
+  for (size_t i = 0; i < found.size(); ++i) {
+    pieces.push_back(found[i].is_none() ? zeros_like(source.parts()[i]) : found[i].dense());
+  }
+  return concat(pieces, *axis);
 }
 
 Partitioner fixed_size_partitioner(int64_t count, int axis) {

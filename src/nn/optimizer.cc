@@ -176,7 +176,7 @@ Tensor Optimizer::apply(const std::vector<Gradient>& gradients,
 Tensor Optimizer::minimize(const std::function<Tensor()>& loss, const Module& model) const {
   GradientTape tape;
   const Tensor value = loss();
-  const std::vector<Variable> variables = model.trainable();
+  const std::vector<Variable> variables = model.trainable_variables();
   if (Distribution* const replica = Distribution::replica()) {
     replica->minimize(tape, value, variables, [&](const auto& sums) { apply(sums, variables); });
     return value;

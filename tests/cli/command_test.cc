@@ -167,9 +167,10 @@ TEST_F(Command, BenchFindsAShapeForAnInputOfAnyRank) {
 }
 
 TEST_F(Command, FreezesASavedModel) {
-  output_of("freeze model frozen.pbtxt");
+  output_of("freeze model -o frozen.pbtxt");
   expect_words(output_of("run frozen.pbtxt 'x=[1,2]' --json"), {"\"y\"", "[3, 6]"});
-  expect_failure("freeze model frozen.pb -s absent", "no signature 'absent'");
+  expect_failure("freeze model -o frozen.pb -s absent", "no signature 'absent'");
+  expect_failure("freeze model", "--output is required", 2);
 }
 
 TEST_F(Command, DrawsScopesAsBoxesAndKeepsNamesText) {

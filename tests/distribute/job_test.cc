@@ -84,7 +84,7 @@ TEST_F(Rank, EndsWithAnErrorWhileOthersCompute) {
   std::this_thread::sleep_for(std::chrono::seconds(600));
 }
 TEST_F(Rank, Stalls) {
-  const MultiWorkerMirroredStrategy impatient({.timeout_seconds = 0.3});
+  const MultiWorkerMirroredStrategy impatient({.timeout = std::chrono::milliseconds(300)});
   while_others_wait([] { std::this_thread::sleep_for(std::chrono::seconds(600)); });
 }
 TEST_F(Rank, Disagrees) {

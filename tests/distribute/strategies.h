@@ -18,7 +18,7 @@ using testing::random_tensor;
 
 // That of the job, or else some for one process.
 inline std::vector<Strategy> strategies() {
-  const MultiWorkerMirroredStrategy job({.timeout_seconds = 60, .bucket_bytes = 100});
+  const MultiWorkerMirroredStrategy job({.timeout = std::chrono::minutes(1), .bucket_bytes = 100});
   if (job.num_replicas() > 1) return {job};
   return {job, MirroredStrategy(2), MirroredStrategy(3)};
 }

@@ -126,7 +126,7 @@ TEST(Replicas, TrainingMatchesOneProcess) {
         if (is_traced) return sgd.minimize([&] { return net.loss(ids); }, net);
         GradientTape tape;
         const Tensor loss = net.loss(ids);
-        sgd.apply(tape.gradient(loss, net.trainable()), net.trainable());
+        sgd.apply(tape.gradient(loss, net.trainable_variables()), net.trainable_variables());
         return loss;
       };
       const auto step = [&](const Tensors& parts) -> Tensors {

@@ -69,7 +69,7 @@ void check(const Case& c, const Call& call) {
   tape.watch(x);
   const Tensor y = call(x);
   Tensors sources = {x};
-  for (const Variable& w : c.layer.trainable()) sources.push_back(w.handle());
+  for (const Variable& w : c.layer.trainable_variables()) sources.push_back(w.handle());
   Tensors slopes;
   for (const Gradient& g : tape.gradient(y * wave(y.shape(), 9), sources))
     slopes.push_back(g.dense());
@@ -159,7 +159,7 @@ TEST(Module, ListsEachVariableOnceByItsPath) {
   std::string paths;
   for (const Module::Member& member : net.named_variables()) paths += member.name + ' ';
   EXPECT_EQ(paths, "steps hidden/kernel hidden/bias ");
-  EXPECT_EQ(net.trainable().size(), 2);
+  EXPECT_EQ(net.trainable_variables().size(), 2);
   expect_close(nn::regularization_loss(net), tensor(12.F));
   net.remove("hidden");
   EXPECT_EQ(net.variable("tied/bias").name(), "dense/bias");

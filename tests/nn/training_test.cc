@@ -168,7 +168,8 @@ TEST(Training, AGraphTakesTheSameStepsAsEagerCodeAlsoWithinAGroup) {
     const nn::LSTM lstm(3, seeded);
     const Tensor loss = square(lstm(x).output);
     const auto update = [&] {
-      return nn::Adam(0.1).apply(gradients({loss}, lstm.trainable()), lstm.trainable());
+      return nn::Adam(0.1).apply(gradients({loss}, lstm.trainable_variables()),
+                                 lstm.trainable_variables());
     };
     const Tensor train = is_grouped ? v1::group(update) : update();
     const v1::Session session(graph);

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -144,9 +145,10 @@ class MultiWorkerMirroredStrategy(Strategy):
 
     def __init__(self, cluster_resolver: None = None, communication_options: Any = None) -> None:
         refuse("MultiWorkerMirroredStrategy", cluster_resolver=cluster_resolver)
-        timeout = getattr(communication_options, "timeout_seconds", None)
+        seconds = getattr(communication_options, "timeout_seconds", None)
+        timeout_ms = math.ceil(seconds * 1000) if seconds else None
         bucket_bytes = getattr(communication_options, "bytes_per_pack", None)
-        super().__init__(_core.distribute.multi_worker(timeout or None, bucket_bytes or None))
+        super().__init__(_core.distribute.multi_worker(timeout_ms, bucket_bytes or None))
 
 
 @functools.cache

@@ -55,7 +55,7 @@ std::vector<const io::CheckpointObject*> match_checkpoint(
 class Loader {
  public:
   Loader(const Graph& graph, const io::SavedModel& model, std::vector<io::StoredObject> objects,
-         const ObjectOptions& options)
+         const LoadOptions& options)
       : graph_(graph),
         model_(model),
         objects_(std::move(objects)),
@@ -224,7 +224,7 @@ class Loader {
   const Graph& graph_;
   const io::SavedModel& model_;
   const std::vector<io::StoredObject> objects_;
-  const ObjectOptions& options_;
+  const LoadOptions& options_;
   const FilePolicy policy_{model_.folder, {}};
   std::optional<io::CheckpointReader> reader_;
   std::vector<io::CheckpointObject> saved_;
@@ -266,7 +266,7 @@ Module objects_of(const Model& model) {
 
 }  // namespace
 
-Object load(const std::string& folder, const ObjectOptions& options) try {
+Object load(const std::string& folder, const LoadOptions& options) try {
   const EagerScope eager;
   if (io::is_file(folder)) {
     if (folder.ends_with("/saved_model.pb")) return load(io::parent_folder(folder), options);

@@ -24,7 +24,7 @@ FunctionBody checked_body(const FunctionPtr& stored, size_t num_results, bool al
 }
 
 ConcreteFunction load_trace(const io::StoredTrace& stored, const LoadedObjects& objects,
-                            const saved_model::ObjectOptions& options) {
+                            const saved_model::LoadOptions& options) {
   const TypeSpec parameters = decode_arguments(stored.arguments, options.find_type);
   const TypeSpec result = decode_spec(stored.result, options.find_type);
   const std::function<FunctionBody()> body = [=, function = stored.function,
@@ -74,7 +74,7 @@ Tensors LoadedObjects::captures(const io::StoredTrace& trace) const {
 }
 
 SavedFunction load_function(const io::StoredObject& function, const LoadedObjects& objects,
-                            const saved_model::ObjectOptions& options) {
+                            const saved_model::LoadOptions& options) {
   std::vector<SavedFunction::Parameter> parameters =
       decode_parameters(function.parameters, function.is_method);
   std::vector<ConcreteFunction> traces;

@@ -19,6 +19,6 @@ struct LoadedObjects {
 // A trace whose arguments are of a type that the library lacks is left out. Bodies are read only
 // when they are first called.
 SavedFunction load_function(const io::StoredObject& function, const LoadedObjects& objects,
-                            const saved_model::ObjectOptions& options);
+                            const saved_model::LoadOptions& options);
 
 }  // namespace brook

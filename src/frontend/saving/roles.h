@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -33,6 +34,19 @@ struct TensorRole : Module::Role {
   Tensor tensor;
 };
 
+namespace saved_model {
+
+// What a binding needs to revive an object. TensorFlow makes a list of "trackable_list_wrapper",
+// whose members are "0", "1"..., and a dict of "trackable_dict_wrapper".
+struct ObjectClass {
+  std::string identifier = "_generic_user_object";
+  std::string metadata = {};
+};
+void set_class(const Module& module, const ObjectClass& object_class);
+ObjectClass class_of(const Module& module);
+
+}  // namespace saved_model
+
 struct ClassRole : Module::Role {
   explicit ClassRole(saved_model::ObjectClass value) : object_class(std::move(value)) {}
   saved_model::ObjectClass object_class;
@@ -47,10 +61,13 @@ std::shared_ptr<const Role> role_of(const Module& module) {
 // The member of the root that holds the signatures, and its class.
 inline constexpr std::string_view kSignatures = "signatures";
 inline constexpr std::string_view kSignaturesClass = "signature_map";
-// The name of the extension type that `SavedFunction::pack_keywords` makes.
+// The name of the extension type that `pack_keywords` makes.
 inline constexpr std::string_view kKeywordsType = "brook.Keywords";
 // Starts the name of an extension type that stands for one of Python's named tuples.
 inline constexpr std::string_view kNamedTuplePrefix = "namedtuple.";
+
+// Keyword-only arguments, as the last parameter of a trace.
+Tree pack_keywords(const SavedFunction::Keywords& keywords);
 
 inline bool is_keywords(const Structure& item) {
   return item.kind() == Structure::Kind::kExtension && item.type()->name() == kKeywordsType;

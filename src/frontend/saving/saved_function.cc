@@ -28,7 +28,7 @@ Tree bind_arguments(const Parameters& parameters, std::vector<Tree> arguments,
     if (fallback) keywords.emplace(name, *fallback);
     if (!keyword_only) arguments.push_back(keywords.extract(name).mapped());
   }
-  if (!keywords.empty()) arguments.push_back(SavedFunction::pack_keywords(keywords));
+  if (!keywords.empty()) arguments.push_back(pack_keywords(keywords));
   return Tree::tuple(std::move(arguments));
 }
 
@@ -141,7 +141,7 @@ const Parameters& SavedFunction::parameters() const {
   return role_of<FunctionRole>(*this)->parameters;
 }
 
-Tree SavedFunction::pack_keywords(const Keywords& keywords) {
+Tree pack_keywords(const SavedFunction::Keywords& keywords) {
   std::vector<std::string> names;
   std::vector<Tree> values;
   for (const auto& [name, value] : keywords) {

@@ -86,7 +86,7 @@ ConcreteFunction as_signature(const SavedFunction& function) {
       named.emplace_back(outputs[named.size()], output);
     return Tree::map(std::move(named));
   };
-  const TypeSpec all = TypeSpec::extension(SavedFunction::pack_keywords(keywords).type(), fields);
+  const TypeSpec all = TypeSpec::extension(pack_keywords(keywords).type(), fields);
   return ConcreteFunction::trace(body, TypeSpec::tuple({all}), "signature");
 }
 

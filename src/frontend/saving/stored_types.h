@@ -10,7 +10,7 @@
 
 namespace brook {
 
-using FindType = decltype(saved_model::ObjectOptions::find_type);
+using FindType = decltype(saved_model::LoadOptions::find_type);
 
 // Throws kInvalidArgument for what the format cannot hold.
 io::StructuredValue encode_spec(const TypeSpec& spec);

@@ -84,7 +84,7 @@ Tree sweep(const RowStep& step, const Tree& batch, const Tree& state, Direction 
 }  // namespace
 
 Tree loop_on_trees(const std::function<Tensor(const Tree&)>& condition, const TreeMap& body,
-                   const Tree& initial, const LoopOptions& options) {
+                   const Tree& initial, const StructuredWhileOptions& options) {
   const TypeSpec spec = options.invariant ? *options.invariant : default_invariant(initial);
   WhileOptions flat_options = {.maximum_iterations = options.maximum_iterations};
   for (const TensorSpec& one : spec.tensor_specs())

@@ -115,6 +115,13 @@ std::vector<std::string> listed_checkpoints(const std::string& state_path) {
   return names;
 }
 
+// "ckpt-" for "ckpt-7"; empty for a name that does not end so.
+std::string series_of(const std::string& name) {
+  const size_t length = name.find_last_not_of("0123456789") + 1;
+  const bool is_numbered = length > 0 && length < name.size() && name[length - 1] == '-';
+  return is_numbered ? name.substr(0, length) : "";
+}
+
 // The index goes first: without it, no reader looks for the shards.
 void remove_checkpoint(const std::string& prefix) {
   int num_shards = 0;
@@ -191,15 +198,19 @@ void record_checkpoint(const std::string& prefix, int keep) {
   std::vector<std::string> names = listed_checkpoints(state_path);
   std::erase(names, base_name(prefix));
   names.push_back(base_name(prefix));
-  const auto first_kept =
-      names.end() - (keep > 0 && keep < std::ssize(names) ? keep : std::ssize(names));
+  const std::string series = series_of(names.back());
+  std::vector<std::string> expired;
+  for (const std::string& name : names) {
+    if (keep > 0 && !series.empty() && series_of(name) == series) expired.push_back(name);
+  }
+  expired.resize(std::max<int64_t>(0, std::ssize(expired) - std::max(keep, 0)));
+  for (const std::string& name : expired) std::erase(names, name);
 
   proto::CheckpointState state;
   state.set_model_checkpoint_path(names.back());
-  state.mutable_all_model_checkpoint_paths()->Add(first_kept, names.end());
+  state.mutable_all_model_checkpoint_paths()->Add(names.begin(), names.end());
   write_file(state_path, serialize_message(state, Encoding::kText));
-  std::for_each(names.begin(), first_kept,
-                [&](const std::string& name) { remove_checkpoint(join_path(folder, name)); });
+  for (const std::string& name : expired) remove_checkpoint(join_path(folder, name));
 }
 
 }  // namespace brook::io

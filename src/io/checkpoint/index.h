@@ -45,7 +45,8 @@ std::string encode_index(int num_shards, const CheckpointEntries& entries);
 std::string find_checkpoint(const std::string& path);
 
 // Names `prefix` as the latest in the file `checkpoint` of its folder. If `keep` is positive,
-// removes all but that many of the checkpoints that the file lists and that lie in the folder.
+// removes all but that many of the checkpoints that the file lists, that lie in the folder, and
+// whose names differ from this one only in a last "-N".
 void record_checkpoint(const std::string& prefix, int keep);
 
 }  // namespace brook::io

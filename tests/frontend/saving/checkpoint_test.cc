@@ -84,6 +84,22 @@ TEST(Checkpoint, NumbersItsSavesAndKeepsOnlyTheLatest) {
   EXPECT_TRUE(io::is_file(folder / "ckpt-1.notes"));
 }
 
+TEST(Checkpoint, KeepingTheLastFewSparesThoseOfOtherNames) {
+  const TempFolder folder;
+  const Checkpoint checkpoint({.keep = 1});
+  checkpoint.add("net", amplifier());
+  checkpoint.save(folder / "best");
+  Saver(checkpoint.variables(), {.keep = 1}).save(folder / "ckpt");
+  for (const char* name : {"ckpt-2", "ckpt", "ckpt"}) checkpoint.save(folder / name);
+  for (const std::string name : {"best-1", "ckpt", "ckpt-2-2", "ckpt-4"}) {
+    EXPECT_TRUE(io::is_file(folder / (name + ".index"))) << name;
+  }
+  EXPECT_FALSE(io::is_file(folder / "ckpt-3.index"));
+  checkpoint.save(folder / "best");
+  EXPECT_FALSE(io::is_file(folder / "best-1.index"));
+  EXPECT_TRUE(io::is_file(folder / "ckpt-4.index"));
+}
+
 // Its layers and its optimizer's slots are made in the first step, inside a trace.
 struct Training : Checkpoint {
   Module net = add("net", Module());

@@ -82,7 +82,7 @@ TEST_F(SavedModel, X23_ALoadedModelTrainsInsideANewOneAndIsSavedWithIt) {
   for (const saved_model::Object& model : {saved_model::Object(outer), reloaded(outer)}) {
     GradientTape tape;
     const auto y = model.call<Tensor>(input);
-    const auto gradients = tape.gradient(y, model.trainable());
+    const auto gradients = tape.gradient(y, model.trainable_variables());
     expect_close(y, tensor({9.f, 13.f}));
     expect_close(Tensor(gradients[0]), tensor(2.f));
     expect_close(Tensor(gradients[1]), tensor(5.f));
@@ -131,7 +131,7 @@ TEST_F(SavedModel, KeepsLoopsAndWhatFunctionsCaptureThroughTwoSavesAndAFreeze) {
   const auto expected = original.call<Tensor>(words);
   const saved_model::Object loaded = reloaded(reloaded(original));
   expect_close(loaded.call<Tensor>(words), expected);
-  ASSERT_EQ(loaded.trainable().size(), 1);
+  ASSERT_EQ(loaded.trainable_variables().size(), 1);
 
   const Model model = Model::load(path_);
   expect_close(model.run({{"words", words}}).at("output_0"), expected);

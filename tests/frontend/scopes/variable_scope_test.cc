@@ -158,7 +158,7 @@ TEST_F(Scopes, V10_ARegularizerAddsOneLossForEachVariable) {
   expect_close(initial(stack(store.regularization_losses())), tensor({2.F, 4.5F}));
   expect_close(initial(store.regularization_loss("net")), tensor(4.5F));
   EXPECT_EQ(store.variables("net").size(), 2);
-  EXPECT_EQ(store.trainable("net").size(), 1);
+  EXPECT_EQ(store.trainable_variables("net").size(), 1);
   EXPECT_TRUE(store.variables("ne").empty());
 }
 
@@ -201,7 +201,7 @@ TEST_F(Scopes, V13_AnInnerCustomGetterWrapsTheOuterOne) {
   const VariableScope net("net", {.initializer = constant(2), .custom_getter = frozen});
   const VariableScope head("head", {.custom_getter = scaled});
   expect_close(initial(get_variable("w", {2})), tensor({30.F, 30.F}));
-  EXPECT_TRUE(VariableStore::current().trainable().empty());
+  EXPECT_TRUE(VariableStore::current().trainable_variables().empty());
 }
 
 TEST_F(Scopes, V15_UseResourceChoosesTheKind) {
@@ -314,6 +314,21 @@ TEST(EagerScopes, ThreadsThatRaceGetOneVariable) {
   }
   threads.clear();
   EXPECT_TRUE(got == std::vector(4, store.variable("net/w")));
+}
+
+TEST(EagerScopes, AWeightIsASourceOfGradients) {
+  const VariableStore store;
+  const VariableScope scope(store, "net", {.initializer = initializers::constant(3)});
+  const Weight whole = get_variable("whole", {2});
+  const Weight parts = get_variable("parts", {3}, {.partitioner = fixed_size_partitioner(2)});
+  GradientTape tape({.persistent = true, .watch_variables = false});
+  tape.watch(whole);
+  tape.watch(parts.parts());
+  const Tensor loss = reduce_sum(square(whole)) + reduce_sum(5 * parts.parts()[1]);
+  expect_close(tape.gradient(loss, whole), tensor({6.f, 6.f}));
+  expect_close(tape.gradient(loss, parts), tensor({0.f, 0.f, 5.f}));
+  EXPECT_EQ(tape.gradient(loss, {whole, parts.parts()[0]}).size(), 2);
+  expect_error(StatusCode::kFailedPrecondition, "parts()", [&] { tape.watch(parts); });
 }
 
 TEST(EagerScopes, PartsAreGatheredFromAndAssignedAsOne) {

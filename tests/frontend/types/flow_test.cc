@@ -57,7 +57,7 @@ TEST(StructuredFlow, X19_ALoopCarriesAnExtensionType) {
 
 TEST(StructuredFlow, X19_AShapeChangesOnlyWithinAnInvariant) {
   const auto grow = function([](bool is_allowed) {
-    LoopOptions options;
+    StructuredWhileOptions options;
     if (is_allowed) options.invariant = vector_span_spec();
     return while_loop([](const Span& s) { return size_of(s.lo) < 3; },
                       [](const Span& s) { return Span{concat({s.lo, s.hi}, 0), s.hi + 1}; },
