@@ -152,6 +152,12 @@ def reduce_sum(
     return _dense("sparse.reduce_sum", sp_input, axes, bool(keepdims))
 
 
+def softmax(sp_input: SparseTensor, name: str | None = None) -> SparseTensor:
+    """Over the last axis. Only the listed values count."""
+    parts = sp_input.indices, sp_input.values, sp_input.dense_shape
+    return sp_input.with_values(op("SparseSoftmax", *parts))
+
+
 def add(a: Any, b: Any) -> Any:
     """The sum, which is sparse if both are."""
     a, b = (a, b) if isinstance(a, SparseTensor) else (b, a)

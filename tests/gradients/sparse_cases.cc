@@ -30,6 +30,7 @@ void add_sparse_cases(GradientCases& cases) {
   }
   cases.add({"SparseReduceSum", {at, point({3}), shape, tensor({-1})}});
   cases.add({"SparseReduceSum", {at, point({3}), shape, tensor(0)}, {{"keep_dims", true}}});
+  cases.add({"SparseSoftmax", {at, point({3}), shape}});
   for (const bool adjoint_a : {false, true}) {
     for (const bool adjoint_b : {false, true}) {
       const int64_t inner = adjoint_a ? 3 : 4;

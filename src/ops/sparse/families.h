@@ -14,5 +14,6 @@ void register_sparse_arithmetic_ops(OpRegistry& registry);
 void register_sparse_fill_ops(OpRegistry& registry);
 void register_sparse_layout_ops(OpRegistry& registry);
 void register_sparse_reduction_ops(OpRegistry& registry);
+void register_sparse_softmax_ops(OpRegistry& registry);
 
 }  // namespace brook::ops

@@ -10,6 +10,7 @@ void register_sparse_ops(OpRegistry& registry) {
   register_sparse_fill_ops(registry);
   register_sparse_layout_ops(registry);
   register_sparse_reduction_ops(registry);
+  register_sparse_softmax_ops(registry);
 }
 
 }  // namespace brook::ops

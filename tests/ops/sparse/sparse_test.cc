@@ -78,6 +78,13 @@ BROOK_OP_TABLE(SparseReductions, CountOnlyEntries, R"(
   SparseReduceMaxSparse keep_dims=true [[2,1],[0,1]] [1,2] [3,2] [0] -> [[0,1]] [2] [1,2]
 )")
 
+BROOK_OP_TABLE(SparseSoftmax, NormalizesTheEntriesOfEachRow, R"(
+  SparseSoftmax [[2,1],[0,1],[2,0]] [1000,5,1000] [3,2] -> [0.5,1,0.5]
+  SparseSoftmax [[0,0,0],[0,1,0],[0,1,1]] [3,0,1.0986123] [1,2,2] -> [1,0.25,0.75]
+  SparseSoftmax zeros(0,2) [] [3,2] -> []
+  SparseSoftmax [[0]] [1] [1] -> !rank 2 or more
+)")
+
 BROOK_OP_TABLE(Ragged, MakesGathersAndLists, R"(
   RaggedRange [0,5,3] [3,0,3] [2,-2,1] -> [0,2,5,5] [0,2,5,3,1]
   RaggedRange 0 [1,2] 1 -> [0,1,3] [0,0,1]
