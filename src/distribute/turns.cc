@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "brook/name_scope.h"
+#include "brook/variable_scope.h"
 #include "core/errors.h"
 #include "graph/trace.h"
 
@@ -41,11 +42,13 @@ void Turns::run(FunctionRef<void(int)> body) {
   trace_ = Trace::current();
   const std::vector<Recorder*> tapes = active_recorders();
   const std::string name_scope = NameScope::current();
+  const ScopeSettings variable_scope = *VariableScope::current();
   const auto play = [&](int replica) {
     await_turn(replica);
     try {
       const TraceScope same_trace(trace_);
       const NameScope same_names(name_scope);
+      const VariableScope same_variables(variable_scope, {.auxiliary_name_scope = false});
       active_recorders() = tapes;
       if (!is_cancelled_) body(replica);
     } catch (...) {

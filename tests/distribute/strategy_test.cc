@@ -6,6 +6,7 @@
 #include "brook/gradients.h"
 #include "brook/ragged.h"
 #include "brook/threads.h"
+#include "brook/variable_scope.h"
 #include "distribute/launch.h"
 #include "distribute/strategies.h"
 
@@ -25,6 +26,17 @@ void eager_and_traced(const std::function<Tensors()>& body, const Tensors& expec
   for (const Tensors& results : {body(), trace([&](const Tensors&) { return body(); }, {})({})}) {
     ASSERT_EQ(results.size(), expected.size());
     for (size_t i = 0; i < results.size(); ++i) expect_close(results[i], expected[i]);
+  }
+}
+
+TEST(Replicas, TheVariableScopeAroundRunReachesIntoIt) {
+  for (const Strategy& strategy : strategies()) {
+    const VariableStore store;
+    const VariableScope scope(store, "model", {.initializer = initializers::constant(2)});
+    const auto values = strategy.run([] { return get_variable("w", {}).read(); });
+    expect_close(strategy.reduce(kMean, values), tensor(2.f));
+    ASSERT_EQ(store.variables().size(), 1);
+    EXPECT_EQ(store.variables()[0].name(), "model/w");
   }
 }
 
