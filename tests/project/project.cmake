@@ -2,7 +2,7 @@
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
 set_source_files_properties(${here}/layers_test.cc ${here}/docs_test.cc
-                            ${here}/../frontend/saving/saved_model_test.cc PROPERTIES
+                            ${here}/../frontend/saving/releases_test.cc PROPERTIES
                             COMPILE_DEFINITIONS BROOK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_test(NAME exports COMMAND ${here}/exports.sh ${PROJECT_SOURCE_DIR} $<TARGET_FILE:brook>)

@@ -1,6 +1,5 @@
 #include <filesystem>
 
-#include "brook/checkpoint.h"
 #include "brook/control_flow.h"
 #include "brook/freeze.h"
 #include "brook/gradients.h"
@@ -205,20 +204,6 @@ TEST_F(SavedModel, SaysWhatIsWrong) {
   expect_error(StatusCode::kNotFound, "__call__", [&] { loaded.function("predict"); });
   save_variables(path_ + "/variables/variables", Module());
   expect_error(StatusCode::kDataLoss, "gain", [&] { saved_model::load(path_); });
-}
-
-// Never write these files again: they stand for what users have on their disks.
-TEST(Compatibility, OpensTheFilesOfTheFirstVersion) {
-  const std::string folder = BROOK_SOURCE_DIR "/tests/frontend/saving/first_version";
-  const saved_model::Object loaded = saved_model::load(folder + "/model");
-  EXPECT_EQ(loaded.call<Reading>(Reading{tensor({2.f})}), (Reading{tensor({6.f}), "V"}));
-  expect_close(Model::load(folder + "/model").run({{"reading_level", tensor({2.f})}}).at("level"),
-               tensor({6.f}));
-
-  const Checkpoint checkpoint;
-  checkpoint.add("net", amplifier());
-  checkpoint.restore(folder + "/checkpoint").assert_consumed();
-  expect_close(checkpoint.variable("net/gain"), tensor(3.f));
 }
 
 }  // namespace
