@@ -1,0 +1,1 @@
+"""Lists the public API, and compares that with the lists in tests/project/api."""
