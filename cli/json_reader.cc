@@ -6,13 +6,12 @@
 #include "cli/convert.h"
 #include "cli/json.h"
 #include "core/errors.h"
+#include "core/rank_limit.h"
+#include "core/text_files.h"
 #include "core/utf8.h"
-#include "io/files.h"
 
 namespace brook::cli {
 namespace {
-
-constexpr int kMaxRank = 254;
 
 struct Item {
   std::string text;  // A string's contents, or a bare word.
@@ -22,10 +21,8 @@ struct Item {
 // Reads nested arrays into a shape and a flat list.
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(io::without_bom(text)) {
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-      throw invalid_argument("it is text in UTF-16; save it as UTF-8");
-    }
+  explicit Parser(std::string_view text) : text_(without_bom(text)) {
+    if (is_utf16(text)) throw invalid_argument(kSaveAsUtf8);
     read_value(0);
     skip_space();
     if (at_ != text_.size()) fail("expected the end");
@@ -63,7 +60,7 @@ class Parser {
   // The first array at each depth sets the size of that axis.
   void read_array(int depth) {
     if (depth == shape_.rank()) {
-      if (!items_.empty() || depth == kMaxRank) fail("arrays are nested too deep");
+      if (!items_.empty() || depth == kMostAxes) fail("arrays are nested too deep");
       shape_.push_back(kUnknown);
     }
     int64_t count = 0;

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <cctype>
 #include <cstdio>
 #include <set>
@@ -67,6 +69,21 @@ Rows write_files(const NamedTensors& outputs, const std::string& folder) {
   return written;
 }
 
+// While it lives, what a model prints goes to stderr, so that stdout holds the results alone.
+class DivertedStdout {
+ public:
+  DivertedStdout() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+  ~DivertedStdout() {
+    dup2(original_, STDOUT_FILENO);
+    close(original_);
+  }
+  DivertedStdout(const DivertedStdout&) = delete;
+  DivertedStdout& operator=(const DivertedStdout&) = delete;
+
+ private:
+  int original_ = dup(STDOUT_FILENO);
+};
+
 class RunCommand : public Command {
  public:
   Usage usage() override {
@@ -79,8 +96,11 @@ class RunCommand : public Command {
   }
 
   void run() override {
-    const Model model = model_.load();
-    const NamedTensors outputs = model.run(model_.read_inputs(model), model_.run_options());
+    const NamedTensors outputs = [&] {
+      const DivertedStdout diverted;
+      const Model model = model_.load();
+      return model.run(model_.read_inputs(model), model_.run_options());
+    }();
     const Rows written = folder_.empty() ? Rows() : write_files(outputs, folder_);
     if (json_) {
       print_json(outputs);

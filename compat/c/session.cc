@@ -7,11 +7,17 @@
 #include "core/errors.h"
 #include "frontend/restore.h"
 #include "io/session_config.h"
+#include "ops/control/logging.h"
 
 struct TF_SessionOptions {
   brook::SessionOptions options;
   std::string target;
 };
+
+TF_Session::TF_Session(const TF_Graph& source, brook::SessionOptions options)
+    : graph(*source.graph), session(source.graph, std::move(options)) {
+  brook::ops::print_verbatim_in(session.resources());
+}
 
 namespace brook::c_api {
 

@@ -4,8 +4,7 @@
 #include "runtime/session.h"
 
 struct TF_Session {
-  TF_Session(const TF_Graph& source, brook::SessionOptions options)
-      : graph(*source.graph), session(source.graph, std::move(options)) {}
+  TF_Session(const TF_Graph& source, brook::SessionOptions options);
 
   const brook::Graph& graph;
   brook::Session session;

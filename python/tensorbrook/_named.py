@@ -33,6 +33,7 @@ def find_named(identifier: Any, module: str) -> Any:
             name: member
             for name, member in vars(sys.modules[module]).items()
             if getattr(member, "__module__", "").startswith("tensorbrook.")
+            and "._" not in member.__module__  # The name may come from a file: no helpers.
             and callable(member)
             and name != "get"
             and not name.startswith("_")

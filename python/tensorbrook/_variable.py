@@ -326,7 +326,7 @@ class Variable(Operators):
         return _restore, (self.read_value(), self.trainable, self._native.name, self.shape)
 
     def __repr__(self) -> str:
-        head = f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}"
+        head = f"<tf.Variable {self.name!r} shape={self.shape} dtype={self.dtype.name}"
         if self._is_in_graph or _core.is_tracing():
             return head + ">"
         return f"{head}, numpy={self._native.read()._text(repr)}>"

@@ -12,6 +12,7 @@ from tensorbrook._function import ConcreteFunction, Function, fit, split_keyword
 from tensorbrook._graph import as_value_errors
 from tensorbrook._missing import explain_missing_names, refuse
 from tensorbrook._module import held_by
+from tensorbrook._text import printable
 from tensorbrook._trackable import DICT, LIST, TUPLE, Mirror, Trackable, function_module
 from tensorbrook._variable import Variable
 
@@ -118,7 +119,7 @@ class LoadedFunction:
 
     def __repr__(self) -> str:
         traces = "; ".join(f"{t.parameters()} -> {t.result()}" for t in self._native.traces())
-        return f"<LoadedFunction({', '.join(self._names)}): {traces}>"
+        return printable(f"<LoadedFunction({', '.join(self._names)}): {traces}>")
 
 
 class _Signatures(Mapping[str, LoadedFunction]):

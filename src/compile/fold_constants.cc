@@ -39,6 +39,14 @@ double estimated_bytes(const Op& op) {
   return bytes;
 }
 
+// With the characters of strings, which a chain of joins would double at each step.
+int64_t held_bytes(const Value& value) {
+  int64_t bytes = value.byte_size();
+  if (value.dtype() != DType::kString) return bytes;
+  for (const std::string& text : value.elements<std::string>()) bytes += std::ssize(text);
+  return bytes;
+}
+
 bool is_foldable(const Op& op) {
   return op.is_pure && std::ranges::all_of(op.inputs, &Edge::constant) &&
          std::ranges::none_of(op.dtypes, is_handle);
@@ -130,13 +138,13 @@ class Folder {
   std::vector<Value> compute(const Op& op) {
     if (op.is_view()) return run_kernel(op, run_);
     int64_t input_bytes = 0;
-    for (const Edge& input : op.inputs) input_bytes += input.op->value.byte_size();
+    for (const Edge& input : op.inputs) input_bytes += held_bytes(input.op->value);
     const int64_t limit =
         std::max(std::min(std::max(input_bytes, kSmallBytes), budget_), kTinyBytes);
     if (estimated_bytes(op) > static_cast<double>(limit)) return {};
     std::vector<Value> values = run_kernel(op, run_);
     int64_t bytes = 0;
-    for (const Value& value : values) bytes += value.byte_size();
+    for (const Value& value : values) bytes += held_bytes(value);
     if (bytes > limit || !std::ranges::all_of(values, &Value::defined)) return {};
     if (bytes > kTinyBytes) budget_ -= bytes;
     return values;

@@ -11,6 +11,7 @@
 
 #include "compile/passes.h"
 #include "core/errors.h"
+#include "core/stack.h"
 
 namespace brook::compile {
 namespace {
@@ -191,6 +192,8 @@ class Splitter {
     if (parent.depth >= kMaxNesting) {
       enter.origin.fail(invalid_argument("loops nest more than {} deep", kMaxNesting));
     }
+    constexpr size_t kStackForEachLoop = 2 << 10;  // The later passes recurse into loops.
+    require_stack(parent.depth * kStackForEachLoop);
     Op& loop = unit_.add(Kind::kLoop, 0, enter.origin);
     loop.takes_dead = true;
     loop.regions = {&unit_.regions.emplace_back()};

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compile/passes.h"
+#include "core/rank_limit.h"
 
 namespace brook::compile {
 namespace {
@@ -34,7 +35,10 @@ class Rule final : public ShapeContext {
     return dims;
   }
   int num_outputs() const override { return op_.num_outputs; }
-  void set_output(int i, const PartialShape& shape) override { outputs_.at(i).shape = shape; }
+  void set_output(int i, const PartialShape& shape) override {
+    check_rank_limit(shape.rank());
+    outputs_.at(i).shape = shape;
+  }
   void set_output_contents(int, std::vector<TensorType>) override {}
 
  private:

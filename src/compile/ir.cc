@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/memory_limit.h"
+
 namespace brook::compile {
 namespace {
 
@@ -65,6 +67,7 @@ void Op::replace_with(std::span<const Edge> outputs, Edge control) {
 }
 
 Op& Unit::add(Op::Kind kind, int num_outputs, Origin origin, const Edges& inputs) {
+  require_process_room(sizeof(Op));
   Op& op = ops.emplace_back();
   op.kind = kind;
   op.id = static_cast<int>(ops.size()) - 1;

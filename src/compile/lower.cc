@@ -7,6 +7,7 @@
 #include "compile/passes.h"
 #include "core/errors.h"
 #include "graph/apply.h"
+#include "graph/expansion.h"
 
 namespace brook::compile {
 namespace {
@@ -16,6 +17,8 @@ using Kind = Op::Kind;
 // Each call gets its own copy of the function, so a few small functions can stand for any number of
 // ops, each of any size.
 constexpr size_t kMaxBytesWithCalls = size_t{1} << 30;
+// A program that grows past this is checked for calls that multiply without end.
+constexpr int64_t kOpsWithoutCheck = 50'000;
 // Up to this GraphDef version, a Placeholder's empty shape meant an unknown one.
 constexpr int kLastVersionWithoutScalarPlaceholders = 21;
 
@@ -64,6 +67,19 @@ PartialShape declared_shape(const Node& node) {
   }
   const bool is_old = node.graph().producer_version() <= kLastVersionWithoutScalarPlaceholders;
   return is_old && shape->as_shape().rank() == 0 ? PartialShape::unknown() : shape->as_shape();
+}
+
+void check_outermost_call(Origin origin) {
+  while (origin.caller != nullptr && origin.caller->origin.node != nullptr) {
+    origin = origin.caller->origin;
+  }
+  try {
+    for (const FunctionPtr& function : called_functions(origin.node->attrs())) {
+      if (function != nullptr) check_expansion(*function);
+    }
+  } catch (const Error& error) {
+    origin.fail(error);
+  }
 }
 
 // Whether a call or branch leaves out what only its unused outputs need, effects included.
@@ -340,6 +356,7 @@ void Lowering::add_region(Op& op, size_t number, const FunctionPtr& function,
     origin.fail(
         resource_exhausted("the calls expand to more than {} MB of ops", kMaxBytesWithCalls >> 20));
   }
+  if (extent_.depth > 0 && std::ssize(unit_.ops) > kOpsWithoutCheck) check_outermost_call(origin);
   const FunctionBody* body = nullptr;
   try {
     body = &function->body();

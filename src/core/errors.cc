@@ -26,6 +26,16 @@ void append_list(std::string& out, std::span<const T> items) {
   out += ']';
 }
 
+// A message quotes names from files, and its reader is likely to print it.
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
+    lines += printable(text.substr(0, end)) + '\n';
+    text.remove_prefix(end + 1);
+  }
+  return lines + printable(text);
+}
+
 // The library's own calls are no help to a user who looks for the line at fault.
 bool is_users(const std::source_location& location) {
   constexpr std::string_view kThisFile = __FILE__;
@@ -47,7 +57,7 @@ std::string_view status_code_name(StatusCode code) {
 }
 
 Error::Error(StatusCode code, std::string_view message)
-    : code_(code), text_(format("{}: {}", status_code_name(code), message)) {}
+    : code_(code), text_(format("{}: {}", status_code_name(code), printable_lines(message))) {}
 Error::Error(const Error&) = default;
 Error::Error(Error&&) noexcept = default;
 Error& Error::operator=(const Error&) = default;
@@ -60,7 +70,9 @@ std::string_view Error::message() const {
 
 const char* Error::what() const noexcept { return text_.c_str(); }
 
-void Error::add_context(std::string_view line) { text_.append("\n  ").append(line); }
+void Error::add_context(std::string_view line) {
+  text_.append("\n  ").append(printable_lines(line));
+}
 
 void Error::add_node(std::string_view name, std::string_view op,
                      const std::source_location& location) {

@@ -88,9 +88,10 @@ std::string printable(std::string_view text) {
     const bool is_control = c.code < 0x20 || (c.code >= 0x7f && c.code < 0xa0);
     const bool reorders_text =
         (c.code >= 0x202a && c.code <= 0x202e) || (c.code >= 0x2066 && c.code <= 0x2069);
+    const bool is_unseen = c.code == 0xfeff || c.code == 0x2028 || c.code == 0x2029;
     const std::string_view bytes = text.substr(0, std::max(c.bytes, 1));
     text.remove_prefix(bytes.size());
-    if (!is_control && !reorders_text) {
+    if (!is_control && !reorders_text && !is_unseen) {
       out += bytes;
     } else if (c.code == '\n' || c.code == '\t' || c.code == '\r') {
       out += c.code == '\n' ? "\\n" : c.code == '\t' ? "\\t" : "\\r";

@@ -8,6 +8,7 @@
 #include "core/allocator.h"
 #include "core/errors.h"
 #include "core/parallel.h"
+#include "core/rank_limit.h"
 
 namespace brook {
 
@@ -36,6 +37,7 @@ template <class T>
 constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
 
 int64_t checked_byte_size(DType dtype, const Shape& shape, int64_t count) {
+  check_rank_limit(shape.rank());
   const int size = dtype_size(dtype);
   if (size == 0) throw unimplemented("tensors of dtype {} are not supported", dtype);
   int64_t bytes = 0;
@@ -213,6 +215,7 @@ Value Value::reshaped(const Shape& shape) const {
     throw invalid_argument("cannot reshape {} ({} elements) to {} ({} elements)", shape_, size_,
                            shape, shape.num_elements());
   }
+  check_rank_limit(shape.rank());
   Value value = *this;
   value.shape_ = shape;
   return value;
@@ -225,6 +228,7 @@ Value Value::view(int64_t first_element, const Shape& shape) const {
 }
 
 Value Value::bitcast(DType dtype, const Shape& shape) const {
+  check_rank_limit(shape.rank());
   Value value = *this;
   value.dtype_ = dtype;
   value.size_ = shape.num_elements();

@@ -20,8 +20,16 @@ bool touches_files(const Node& node) {
 
 }  // namespace
 
-FilePolicy::FilePolicy(const std::string& folder, const LoadOptions& options)
+FilePolicy::FilePolicy(const std::string& folder, const std::string& file,
+                       const LoadOptions& options)
     : readable_{io::join_path(folder, "")} {
+  // A download cache makes a model of links, into one folder that holds all its files.
+  const std::string graph = file.empty() ? io::join_path(folder, "saved_model.pb") : file;
+  if (io::is_link(graph) && io::is_file(graph)) {
+    const std::string store = as_root(io::parent_folder(io::resolve_path(graph)));
+    // An archive could put its graph beside its folder, to read whatever else is there.
+    if (!readable_[0].starts_with(store)) readable_.push_back(store);
+  }
   for (const std::string& path : options.readable) readable_.push_back(as_root(path));
   for (const std::string& path : options.writable) writable_.push_back(as_root(path));
 }
@@ -29,13 +37,15 @@ FilePolicy::FilePolicy(const std::string& folder, const LoadOptions& options)
 bool FilePolicy::operator()(const std::string& path, bool writing) const {
   const std::string resolved = as_root(path);
   const auto holds = [&](const std::string& root) { return resolved.starts_with(root); };
-  if (std::ranges::any_of(writable_, holds)) return true;
+  // A link to nothing stays as it is, but writing through it would make the file that it names.
+  const bool is_sure = !writing || !io::is_link(resolved.substr(0, resolved.size() - 1));
+  if (is_sure && std::ranges::any_of(writable_, holds)) return true;
   if (!writing && std::ranges::any_of(readable_, holds)) return true;
   throw permission_denied(
       writing ? "the model may not write to '{}'; allow it with LoadOptions::writable, or with "
                 "--allow-write"
               : "the model may not read '{}', which is or leads outside its folder; allow it "
-                "with LoadOptions::readable, or with --allow-read",
+                "with the option `readable` or `allow_files`, or with --allow-read",
       path);
 }
 

@@ -14,8 +14,8 @@ namespace brook {
 // Confines a session to some files and folders. Links and ".." are followed before comparing.
 class FilePolicy {
  public:
-  // `folder` is the model's, from the root.
-  FilePolicy(const std::string& folder, const LoadOptions& options);
+  // `folder` is the model's, from the root, and `file` its GraphDef, or empty for a SavedModel.
+  FilePolicy(const std::string& folder, const std::string& file, const LoadOptions& options);
 
   // Returns true, or throws kPermissionDenied.
   bool operator()(const std::string& path, bool writing) const;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
 #include "frontend/file_policy.h"
 #include "frontend/model_impl.h"
 #include "frontend/restore.h"
@@ -22,8 +23,8 @@ Model Model::load(const std::string& path, const LoadOptions& options) try {
   const MemoryLimit memory(budget.get());
   ModelSource source = read_model(path, options.tags);
   const std::shared_ptr<Graph> graph = source.graph;
-  const SessionOptions session_options{.threads = options.threads,
-                                       .may_access_file = FilePolicy(source.saved.folder, options)};
+  const FilePolicy policy(source.saved.folder, source.is_saved_model ? "" : path, options);
+  const SessionOptions session_options{.threads = options.threads, .may_access_file = policy};
   std::shared_ptr<Impl> impl(new Impl{std::move(source), Session(graph, session_options), budget});
   restore_saved_model(impl->source.saved, impl->session, {.timeout = options.timeout});
   return Model(std::move(impl));

@@ -3,8 +3,10 @@
 #include "frontend/model_function.h"
 
 #include <algorithm>
+#include <new>
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
 #include "frontend/file_policy.h"
 #include "frontend/model_impl.h"
 #include "graph/apply.h"
@@ -113,7 +115,7 @@ Output handle_for_ref(Node& variable) {
       .output(0);
 }
 
-NamedTensors Model::operator()(const NamedTensors& inputs, const RunOptions& options) const {
+NamedTensors Model::operator()(const NamedTensors& inputs, const RunOptions& options) const try {
   if (options.timeout.count() > 0 || options.cancel != nullptr) {
     throw unimplemented("a call of a model has no timeout and cannot be cancelled; use run()");
   }
@@ -127,6 +129,8 @@ NamedTensors Model::operator()(const NamedTensors& inputs, const RunOptions& opt
   NamedTensors results;
   for (size_t i = 0; i < outputs.size(); ++i) results.emplace(call.result_names[i], outputs[i]);
   return results;
+} catch (const std::bad_alloc&) {
+  throw current_error();
 }
 
 std::vector<Variable> Model::variables() const {

@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "core/print.h"
+#include "core/stack.h"
 
 namespace brook {
 namespace {
@@ -26,6 +27,7 @@ GraphFunction::GraphFunction(std::string name, std::function<FunctionBody()> loa
     : name_(std::move(name)), load_(std::move(load)) {}
 
 const FunctionBody& GraphFunction::body() const {
+  require_stack();  // Whatever recurses into calls comes by here.
   const std::scoped_lock lock(mutex_);
   if (!body_) {
     body_ = load_();

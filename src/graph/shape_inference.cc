@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/errors.h"
+#include "core/rank_limit.h"
 #include "graph/apply.h"
 #include "graph/evaluator.h"
 #include "graph/inferred.h"
@@ -106,7 +107,10 @@ class ShapeInference final : public ShapeContext {
   std::optional<Value> constant(int i) const override { return value_of(node_.input(i), 0); }
   PartialShape input_as_shape(int i) const override { return shape_from(node_.input(i), 0); }
   int num_outputs() const override { return node_.num_outputs(); }
-  void set_output(int i, const PartialShape& shape) override { outputs_.at(i).shape = shape; }
+  void set_output(int i, const PartialShape& shape) override {
+    check_rank_limit(shape.rank());
+    outputs_.at(i).shape = shape;
+  }
   void set_output_contents(int i, std::vector<TensorType> contents) override {
     outputs_.at(i).contents = std::move(contents);
   }

@@ -107,7 +107,12 @@ AttrValue decode_attr(const proto::AttrValue& value, const AttrScope& scope) {
     case proto::AttrValue::kFunc:
       return decode_function(value.func(), scope);
     case proto::AttrValue::kPlaceholder:
-      if (const AttrValue* bound = scope.bindings.find(value.placeholder())) return *bound;
+      if (const AttrValue* bound = scope.bindings.find(value.placeholder())) {
+        if (bound->kind() != AttrValue::Kind::kFunction || bound->size() == 0) return *bound;
+        // Its calls would not show in the file, and so would escape the limit on their depth.
+        throw unimplemented("a function that takes another as attr '{}' is not supported",
+                            value.placeholder());
+      }
       throw invalid_argument("no enclosing function has an attr '{}'", value.placeholder());
     default:  // Old writers left an empty list unset.
       return decode_list(value.list(), scope);
@@ -124,6 +129,7 @@ void decode_attrs(const Repeated<proto::AttrEntry>& entries, const AttrScope& sc
       attrs.set(entry.key(), decode_attr(entry.value(), scope));
     } catch (Error& error) {
       error.add_context(format("in attr '{}'", entry.key()));
+      if (error.code() == StatusCode::kResourceExhausted) throw;  // Not the node's fault.
       on_error(entry.key(), error);
       attrs.set(format("{}{}", kUnreadPrefix, entry.key()), serialize_message(entry.value()));
     }

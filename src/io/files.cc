@@ -13,6 +13,8 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
+#include "core/text_files.h"
 
 namespace brook::io {
 namespace {
@@ -94,6 +96,7 @@ void InputFile::read(int64_t offset, void* to, int64_t count) const {
 }
 
 std::string InputFile::head(int64_t count) const {
+  expect_heap(std::min(count, size_));
   std::string bytes(std::min(count, size_), '\0');
   read(0, bytes.data(), std::ssize(bytes));
   return bytes;
@@ -197,6 +200,11 @@ bool is_file(const std::string& path) { return has_type(path, S_IFREG); }
 
 bool is_folder(const std::string& path) { return has_type(path, S_IFDIR); }
 
+bool is_link(const std::string& path) {
+  struct stat status{};
+  return lstat(c_path(path), &status) == 0 && S_ISLNK(status.st_mode);
+}
+
 std::string join_path(std::string_view folder, std::string_view name) {
   return format(folder.empty() || folder.ends_with('/') ? "{}{}" : "{}/{}", folder, name);
 }
@@ -219,10 +227,6 @@ std::string resolve_path(const std::string& path) {
   return resolved.string();
 }
 
-std::string_view without_bom(std::string_view text) {
-  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
-}
-
 std::string explain_content(std::string_view head, std::string_view fallback) {
   if (head.empty()) return "it is empty";
   if (head.starts_with("\x89HDF") || head.starts_with("PK\3\4")) {
@@ -231,6 +235,8 @@ std::string explain_content(std::string_view head, std::string_view fallback) {
   }
   if (head.starts_with("\x1f\x8b")) return "it is compressed with gzip; unpack it first";
   if (head.size() >= 8 && head.substr(4, 4) == "TFL3") return "it is a TensorFlow Lite model";
+
+  if (is_utf16(head)) return std::string(kSaveAsUtf8);
 
   std::string_view text = without_bom(head);
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));

@@ -76,15 +76,13 @@ void try_remove_folder(const std::string& path);
 
 bool is_file(const std::string& path);
 bool is_folder(const std::string& path);
+bool is_link(const std::string& path);
 // `name` inside `folder`, even if it starts with a slash.
 std::string join_path(std::string_view folder, std::string_view name);
 // The folder that holds `path`; "." if it names none.
 std::string parent_folder(const std::string& path);
 // `path` from the root, with links and ".." resolved as far as it exists.
 std::string resolve_path(const std::string& path);
-
-// `text` without a UTF-8 byte order mark.
-std::string_view without_bom(std::string_view text);
 
 // What bytes that start with `head` are, if they are something that is often mistaken for a model:
 // "it is empty", "it is a Git LFS pointer; ...". Otherwise `fallback`.

@@ -17,6 +17,9 @@ namespace {
 
 // Compiling and differentiating recurse into calls, so their depth must suit a thread's stack.
 constexpr int kMaxCallDepth = 200;
+// A function that has attrs is read anew for each node that calls it, which calls of calls
+// multiply.
+constexpr int64_t kMaxInstantiatedNodes = 200'000;
 
 // Visits the fields of a serialized message that hold bytes or messages, without parsing those.
 void visit_fields(std::string_view message, FunctionRef<void(uint64_t, std::string_view)> visit) {
@@ -369,6 +372,11 @@ FunctionBody FunctionLibrary::load(const std::string& name, Attrs attrs) const {
     expect_tensors(def.outputs, attrs);
     const AttrScope scope{*this, attrs, definition};
     FunctionBody body = read_body(*definition, def, scope, producer_version_);
+    if (!def.attrs.empty() &&
+        (instantiated_nodes_ += std::ssize(body.graph->nodes())) > kMaxInstantiatedNodes) {
+      throw invalid_argument("the functions that have attrs expand to more than {} nodes",
+                             kMaxInstantiatedNodes);
+    }
     body.attrs = read_function_attrs(*definition, scope);
     return body;
   } catch (Error& error) {

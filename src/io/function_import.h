@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -52,6 +53,7 @@ class FunctionLibrary : public std::enable_shared_from_this<FunctionLibrary> {
   int producer_version_;
   mutable std::unordered_map<std::string, Entry> entries_;
   std::unordered_map<std::string, FunctionPtr> known_;
+  mutable std::atomic<int64_t> instantiated_nodes_ = 0;
   mutable std::mutex mutex_;  // For what the entries hold.
 };
 

@@ -11,6 +11,7 @@
 
 #include "core/errors.h"
 #include "core/print.h"
+#include "core/text_files.h"
 #include "io/files.h"
 
 namespace brook::io {
@@ -43,9 +44,6 @@ struct AnyFinder : pb::TextFormat::Finder {
 // Each parser returns why it failed, if it did.
 
 std::optional<std::string> parse_text(std::string_view text, Message& message) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    return "it is text in UTF-16; save it as UTF-8";
-  }
   text = without_bom(text);
   FirstError error;
   const AnyFinder finder;
@@ -112,7 +110,7 @@ std::optional<std::string> parse_binary_file(const InputFile& file, Message& mes
 
 // A binary graph has a control character within its first node: the tag of the op's name is 0x12.
 Encoding guess_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return Encoding::kText;
+  if (is_utf16(bytes)) return Encoding::kText;
   const auto is_control = [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r'); };
   return std::ranges::any_of(bytes, is_control) ? Encoding::kBinary : Encoding::kText;
 }

@@ -6,6 +6,7 @@
 
 #include "compute/combine.h"
 #include "core/errors.h"
+#include "core/stack.h"
 #include "graph/variant.h"
 
 namespace brook::ops {
@@ -14,6 +15,7 @@ namespace {
 constexpr int kMaxDepth = 256;
 
 VariantObject& as_variant(Object& object) {
+  require_stack();
   auto* variant = dynamic_cast<VariantObject*>(&object);
   if (variant == nullptr) throw invalid_argument("a {} has no zeros and no sum", object.kind());
   return *variant;

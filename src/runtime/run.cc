@@ -5,6 +5,7 @@
 
 #include "compile/compile.h"
 #include "core/errors.h"
+#include "core/stack.h"
 #include "runtime/executable.h"
 
 namespace brook {
@@ -73,6 +74,7 @@ void Run::check_cancelled() {
 
 std::vector<Value> Run::call(const AttrValue::Function& function, std::vector<Value> arguments) {
   if (function == nullptr) throw invalid_argument("a function attr is empty");
+  require_stack();
   static const std::string key = "program";
   const std::shared_ptr<void> executable = function->derived(key, [&]() -> std::shared_ptr<void> {
     return std::make_shared<Executable>(compile::compile_function(*function, {}, *this));

@@ -134,6 +134,38 @@ TEST_F(Command, NamesFromAModelStayText) {
   expect_close(load_npy(folder_ / "files/_____2J_.npy"), tensor(6.f));
 }
 
+TEST_F(Command, NodeNamesStayTextInPlansProfilesAndTraces) {
+  folder_.write("odd.pbtxt", placeholder_text("x") + node_text(R"(\033\377"/y)", "Neg", {"x"}));
+  for (const char* arguments :
+       {"show odd.pbtxt --plan", "profile odd.pbtxt x=1 --seconds 0 --steps --trace trace.json"}) {
+    const std::string output = output_of(arguments);
+    EXPECT_EQ(output.find_first_of("\033\377"), std::string::npos) << output;
+  }
+  expect_words(io::read_file(folder_ / "trace.json"), {R"("\u001b\ufffd\"/y")"});
+}
+
+TEST_F(Command, WhatAModelPrintsStaysOutOfTheResults) {
+  folder_.write(
+      "loud.pbtxt",
+      string_constant_text("text", "noise") +
+          node_text("print", "PrintV2", {"text"}, attr_text("output_stream", "s: 'stdout'")) +
+          placeholder_text("x") + node_text("y", "Identity", {"x", "^print"}));
+  EXPECT_EQ(status_of("run loud.pbtxt x=1 --json"), 0);
+  EXPECT_TRUE(io::read_file(folder_ / "out").starts_with("{"));
+  EXPECT_EQ(io::read_file(folder_ / "err"), "noise\n");
+}
+
+TEST_F(Command, KeepsToAMemoryLimit) {
+  folder_.write("fill.pbtxt", placeholder_text("size", "DT_INT32") + placeholder_text("x") +
+                                  node_text("y", "Fill", {"size", "x"}));
+  expect_words(output_of("run fill.pbtxt size=[1000] x=1 --memory-limit 1M"), {"float32[1000]"});
+  expect_failure("run fill.pbtxt size=[1000000] x=1 --memory-limit 1M", "limit is 1048576");
+  expect_failure("run fill.pbtxt size=[1] x=1 --memory-limit much", "such as 512M");
+  setenv("BROOK_MEMORY_LIMIT", "1G", 1);
+  expect_failure("run fill.pbtxt size=[300000000] x=1", "BROOK_MEMORY_LIMIT allows 1073741824");
+  unsetenv("BROOK_MEMORY_LIMIT");
+}
+
 TEST_F(Command, BenchGeneratesWhatIsNotGiven) {
   expect_words(output_of("bench model --runs 3 --batch 5 --threads 1"),
                {"3 runs on 1 thread", "x: float32[5], generated", "load", "p99", "peak memory"});

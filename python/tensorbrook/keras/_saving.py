@@ -10,6 +10,7 @@ from typing import Any
 import tensorbrook as tf
 from tensorbrook import _core, nest, saved_model
 from tensorbrook._named import describe_named
+from tensorbrook._text import printable
 from tensorbrook.keras import _symbolic, optimizers
 from tensorbrook.keras._layer import Layer, unique
 from tensorbrook.keras._model import Model, Path, refuse_other_formats
@@ -172,18 +173,19 @@ class _RevivedModel(_Revived, Model):
         return self._output_names
 
 
-def _revive(saved: LoadedObject, is_root: bool = False) -> Any:
+def _revive(saved: LoadedObject, revived: dict[int, Any], is_root: bool = False) -> Any:
+    if id(saved) in revived:  # A layer that two models share.
+        return revived[id(saved)]
     members, metadata = vars(saved), _metadata(saved)
     numbered = {
         int(k[6:]): v for k, v in members.items() if k[:6] == "layer-" and k[6:].isdecimal()
     }
     children = members.get("layers") or [numbered[key] for key in sorted(numbered)]
     base = _RevivedModel if is_root or children else _Revived
-    layer = type(str(metadata.get("class_name", base.__name__)), (base,), {})(
-        name=metadata.get("name")
-    )
+    kind = type(printable(metadata.get("class_name", base.__name__)), (base,), {})
+    layer = revived[id(saved)] = kind(name=printable(metadata.get("name") or "") or None)
     layer._layers = [
-        _revive(child) for child in unique(children) if isinstance(child, LoadedObject)
+        _revive(child, revived) for child in unique(children) if isinstance(child, LoadedObject)
     ]
     layer._revive(saved)
     layer._output_names = metadata.get("output_names")
@@ -202,7 +204,7 @@ def load_model(filepath: Path, custom_objects: Any = None, compile: bool = True)
     saved = saved_model.load(filepath)
     if "__call__" not in vars(saved):
         raise ValueError(f"the SavedModel '{filepath}' is not callable; use tf.saved_model.load")
-    model: Model = _revive(saved, is_root=True)
+    model: Model = _revive(saved, {}, is_root=True)
     if compile and (config := _metadata(saved).get("compile")):
         model.compile(**config | {"optimizer": optimizers.get(config["optimizer"])})
         model.optimizer.build(model.trainable_variables)

@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "core/print.h"
+#include "core/text_files.h"
 #include "core/utf8.h"
 
 namespace brook::compute {
@@ -156,7 +157,7 @@ int find_label(const Term& term, int label) {
 Equation Equation::parse(std::string_view text) { return parse_text(text, true); }
 
 Equation Equation::parse_loosely(std::string_view text) {
-  std::string tight(text);
+  std::string tight(without_bom(text));
   std::erase_if(tight, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
   return parse_text(tight, false);
 }

@@ -10,6 +10,7 @@
 #include "frontend/saving/serving_graph.h"
 #include "frontend/saving/stored_table.h"
 #include "graph/apply.h"
+#include "graph/expansion.h"
 #include "graph/function_trace.h"
 #include "graph/graph_trace.h"
 #include "graph/names.h"
@@ -203,7 +204,7 @@ NamedTensors add_inputs(Trace& trace, const ModelSource& source, const NamedSign
 
 }  // namespace
 
-v1::Graph freeze(const Model& model, const RunOptions& options) {
+v1::Graph freeze(const Model& model, const RunOptions& options) try {
   const ModelSource& source = model.impl().source;
   const v1::Graph frozen;
   Graph& graph = *frozen.impl()->graph;
@@ -217,6 +218,7 @@ v1::Graph freeze(const Model& model, const RunOptions& options) {
     names.push_back(graph.names().unique(to_node_name(key)));
   }
   const ModelFunction made = function_for(model.impl(), call);
+  check_expansion(*made.function);
   std::vector<Output> arguments;
   for (const Tensor& input : call.values) arguments.push_back(trace.resolve(input));
   for (const Tensor& handle : made.handles) arguments.push_back(stand_in(trace, handle));
@@ -232,6 +234,8 @@ v1::Graph freeze(const Model& model, const RunOptions& options) {
   pruned.impl()->graph->set_producer_version(graph.producer_version());
   NodeCopier(*pruned.impl()->graph).copy(roots);
   return pruned;
+} catch (...) {
+  throw current_error();
 }
 
 void save_graph_def(const std::string& path, const v1::Graph& graph) {

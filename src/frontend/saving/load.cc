@@ -1,6 +1,8 @@
 // The objects of a SavedModel as a tree of modules.
 
 #include <algorithm>
+#include <new>
+#include <stdexcept>
 #include <utility>
 
 #include "brook/model.h"
@@ -63,7 +65,10 @@ class Loader {
         members_(objects_.size()),
         tensors_(objects_.size()) {
     if (!io::is_file(io::index_path(model.checkpoint_prefix))) return;
-    saved_ = io::read_objects(reader_.emplace(model.checkpoint_prefix));
+    check_readable(io::parent_folder(model.checkpoint_prefix));
+    reader_.emplace(model.checkpoint_prefix,
+                    [&](const std::string& link) { check_readable(link); });
+    saved_ = io::read_objects(*reader_);
   }
 
   Module load() {
@@ -85,6 +90,10 @@ class Loader {
 
  private:
   int count() const { return static_cast<int>(objects_.size()); }
+
+  void check_readable(const std::string& path) const {
+    if (!options_.allow_files) policy_(path, /*writing=*/false);
+  }
 
   void make_tensor(int index, const Tensor& value) {
     tensors_[index] = value;
@@ -118,7 +127,7 @@ class Loader {
     } else if (object.kind == Kind::kAsset) {
       const Asset asset(io::join_path(model_.folder, "assets/" + object.name));
       // Or a later save would copy any file that the model names.
-      if (!options_.allow_files) policy_(asset.path().item<std::string>(), /*writing=*/false);
+      check_readable(asset.path().item<std::string>());
       tensors_[index] = asset.path();
       members_[index].module = asset;
     } else if (object.kind == Kind::kPlain) {
@@ -219,13 +228,13 @@ class Loader {
     }
   }
 
-  static constexpr size_t kMaxDepth = 1000;  // Modules are walked and freed by recursion.
+  static constexpr size_t kMaxDepth = 200;  // Modules are walked and freed by recursion.
 
   const Graph& graph_;
   const io::SavedModel& model_;
   const std::vector<io::StoredObject> objects_;
   const LoadOptions& options_;
-  const FilePolicy policy_{model_.folder, {}};
+  const FilePolicy policy_{model_.folder, "", {}};
   std::optional<io::CheckpointReader> reader_;
   std::vector<io::CheckpointObject> saved_;
   std::vector<Module::Member> members_;
@@ -288,6 +297,8 @@ Object load(const std::string& folder, const LoadOptions& options) try {
     throw;
   }
 } catch (const std::bad_alloc&) {
+  throw current_error();
+} catch (const std::length_error&) {
   throw current_error();
 }
 

@@ -19,6 +19,17 @@ compute::Region region_within(const Slice& whole, const Slice& part) {
   return region;
 }
 
+CheckpointIndex read_checked_index(const std::string& prefix,
+                                   const CheckpointReader::LinkCheck& check_link) {
+  const auto check = [&](const std::string& path) {
+    if (check_link && is_link(path)) check_link(path);
+  };
+  check(index_path(prefix));
+  CheckpointIndex index = read_index(prefix);
+  for (int i = 0; i < index.num_shards; ++i) check(shard_path(prefix, i, index.num_shards));
+  return index;
+}
+
 }  // namespace
 
 // An entry that holds some of what is wanted.
@@ -28,8 +39,8 @@ struct CheckpointReader::Piece {
   Slice needed;
 };
 
-CheckpointReader::CheckpointReader(std::string prefix)
-    : prefix_(std::move(prefix)), index_(read_index(prefix_)) {}
+CheckpointReader::CheckpointReader(std::string prefix, const LinkCheck& check_link)
+    : prefix_(std::move(prefix)), index_(read_checked_index(prefix_, check_link)) {}
 
 void CheckpointReader::open_shards() const {
   for (const auto& [key, entry] : index_.entries) {

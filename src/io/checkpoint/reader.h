@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <span>
@@ -17,8 +18,11 @@ namespace brook::io {
 // checksums. Any number of threads may read at once.
 class CheckpointReader {
  public:
+  // Throws if the file at a path, which is a link and so may lead anywhere, must not be read.
+  using LinkCheck = std::function<void(const std::string& path)>;
+
   // Reads the index. Throws kNotFound or kDataLoss.
-  explicit CheckpointReader(std::string prefix);
+  explicit CheckpointReader(std::string prefix, const LinkCheck& check_link = {});
 
   const std::string& prefix() const { return prefix_; }
   // Opens the shards now, so that reads still work after the files are replaced or removed.

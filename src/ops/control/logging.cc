@@ -1,5 +1,10 @@
 // Assert, Timestamp, and the only ops that print: a graph holds them for that purpose.
 
+#include "ops/control/logging.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -41,6 +46,25 @@ bool write(std::FILE* file, const std::string& text) {
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
 }
 
+struct VerbatimMark : Object {
+  static constexpr std::string_view kKind = "verbatim printing";
+  std::string_view kind() const override { return kKind; }
+};
+
+void show(KernelContext& c, std::FILE* stream, std::string_view text) {
+  std::string shown;
+  if (c.run().resources().find(std::string(VerbatimMark::kKind)) == nullptr) {
+    for (size_t end = 0; (end = text.find_first_of("\n\t")) != std::string_view::npos;) {
+      shown += printable(text.substr(0, end)) + text[end];
+      text.remove_prefix(end + 1);
+    }
+    shown += printable(text);
+  } else {
+    shown = text;
+  }
+  write(stream, shown);
+}
+
 struct PrintCount : Object {
   static constexpr std::string_view kKind = "print count";
   std::string_view kind() const override { return kKind; }
@@ -57,17 +81,28 @@ bool has_printed_enough(KernelContext& c) {
 
 void print_kernel(KernelContext& c) {
   if (!has_printed_enough(c))
-    write(stderr, c.attrs()["message"].as_string() + summary(c, 1) + "\n");
+    show(c, stderr, c.attrs()["message"].as_string() + summary(c, 1) + "\n");
   c.set_output(0, c.take_input(0));
+}
+
+// Fails on a pipe that nobody reads, where fopen would wait.
+std::FILE* open_to_append(const std::string& path) {
+  if (path.find('\0') != std::string::npos) return nullptr;
+  const int descriptor =
+      open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+  if (descriptor < 0) return nullptr;
+  fcntl(descriptor, F_SETFL, O_APPEND);
+  std::FILE* file = fdopen(descriptor, "ab");
+  if (file == nullptr) close(descriptor);
+  return file;
 }
 
 void append_to_file(KernelContext& c, const std::string& path, const std::string& text) {
   c.run().check_file_access(path, true);
-  const bool is_path = path.find('\0') == std::string::npos;
-  std::FILE* file = is_path ? std::fopen(path.c_str(), "ab") : nullptr;
-  if (file == nullptr) throw not_found("cannot open '{}' to append to it", printable(path));
+  std::FILE* file = open_to_append(path);
+  if (file == nullptr) throw not_found("cannot open '{}' to append to it", path);
   const bool is_written = write(file, text);
-  if (std::fclose(file) != 0 || !is_written) throw data_loss("cannot write '{}'", printable(path));
+  if (std::fclose(file) != 0 || !is_written) throw data_loss("cannot write '{}'", path);
 }
 
 void print_v2_kernel(KernelContext& c) {
@@ -78,10 +113,10 @@ void print_v2_kernel(KernelContext& c) {
   if (stream.starts_with(kFile)) {
     append_to_file(c, stream.substr(kFile.size()), text);
   } else if (stream == "stdout") {
-    write(stdout, text);
+    show(c, stdout, text);
   } else if (stream == "stderr" || stream == "log(info)" || stream == "log(warning)" ||
              stream == "log(error)") {
-    write(stderr, text);
+    show(c, stderr, text);
   } else {
     throw invalid_argument(
         "output_stream '{}' is not stdout, stderr, log(info), log(warning), log(error) or "
@@ -96,6 +131,11 @@ void timestamp_kernel(KernelContext& c) {
 }
 
 }  // namespace
+
+void print_verbatim_in(Resources& resources) {
+  resources.find_or_create(std::string(VerbatimMark::kKind),
+                           []() -> Handle { return std::make_shared<VerbatimMark>(); });
+}
 
 void register_logging_ops(OpRegistry& registry) {
   registry.add("Assert")

@@ -9,11 +9,15 @@ namespace {
 // SaveV2 and RestoreV2 both start with a prefix, the tensors' names and their slices.
 constexpr int kFirstTensor = 3;
 
-// The folder decides about access, not each file: download caches keep a checkpoint's files as
-// links, and their checksums keep such a link from exposing anything else.
 const std::string& checked_prefix(KernelContext& c, const std::string& prefix, bool writing) {
   c.run().check_file_access(io::parent_folder(prefix), writing);
   return prefix;
+}
+
+io::CheckpointReader open_checkpoint(KernelContext& c, const std::string& prefix) {
+  return io::CheckpointReader(
+      checked_prefix(c, prefix, /*writing=*/false),
+      [&](const std::string& link) { c.run().check_file_access(link, /*writing=*/false); });
 }
 
 std::span<const std::string> one_for_each(const Value& x, int count, std::string_view name) {
@@ -39,7 +43,7 @@ void restore_kernel(KernelContext& c) {
   const auto names = one_for_each(c.input(1), count, "tensor_names");
   const auto slices = one_for_each(c.input(2), count, "shape_and_slices");
   const std::string& prefix = scalar_string(c.input(0), "prefix");
-  const io::CheckpointReader reader(checked_prefix(c, prefix, /*writing=*/false));
+  const io::CheckpointReader reader = open_checkpoint(c, prefix);
   for (int i = 0; i < count; ++i) {
     const DType saved = reader.entry(names[i]).dtype;
     if (saved != c.output_dtype(i)) {
@@ -86,7 +90,8 @@ void merge_kernel(KernelContext& c) {
   std::vector<std::string> sources;
   for (const std::string& source : c.input(0).elements<std::string>()) {
     checked_prefix(c, source, /*writing=*/true);
-    if (!may_be_missing || io::is_file(io::index_path(source))) sources.push_back(source);
+    if (may_be_missing && !io::is_file(io::index_path(source))) continue;
+    sources.push_back(open_checkpoint(c, source).prefix());
   }
   if (sources.empty()) throw invalid_argument("there is no checkpoint to merge into '{}'", prefix);
   io::merge_checkpoints(sources, checked_prefix(c, prefix, /*writing=*/true));

@@ -3,6 +3,7 @@
 #include <clocale>
 #include <cstdio>
 
+#include "core/memory_limit.h"
 #include "core/print.h"
 #include "ops/op.h"
 #include "ops/text/elements.h"
@@ -77,7 +78,7 @@ struct AsStringKernel {
   void operator()(KernelContext& c) const {
     const Value& x = c.input(0);
     auto* out = c.allocate_output(0, x.shape()).mutable_data<std::string>();
-    for (int64_t i = 0; i < x.size(); ++i) out[i] = text_of(x, i);
+    for (int64_t i = 0; i < x.size(); ++i) expect_heap((out[i] = text_of(x, i)).size());
   }
 
   int64_t width;
@@ -122,7 +123,9 @@ std::string summary_element(const Value& x, int64_t index) {
 // As tf.print shows it: of each axis, the first and last `edge` items.
 void append_summary(std::string& text, const Value& x, int64_t edge, int axis, int64_t offset) {
   if (axis == x.rank()) {
-    text += summary_element(x, offset);
+    const std::string element = summary_element(x, offset);
+    expect_heap(element.size());
+    text += element;
     return;
   }
   const int inner = x.rank() - 1 - axis;
@@ -142,7 +145,6 @@ void append_summary(std::string& text, const Value& x, int64_t edge, int axis, i
 }
 
 void string_format_kernel(KernelContext& c) {
-  constexpr int kDeepest = 254;  // TensorFlow's limit, which here bounds the recursion.
   const std::string& placeholder = c.attrs()["placeholder"].as_string();
   const std::string& pattern = c.attrs()["template"].as_string();
   if (placeholder.empty()) throw invalid_argument("placeholder must not be empty");
@@ -154,7 +156,6 @@ void string_format_kernel(KernelContext& c) {
     done = at + placeholder.size();
     if (count >= c.num_inputs()) continue;
     const Value& x = c.input(count);
-    if (x.rank() > kDeepest) throw unimplemented("cannot format a tensor of rank {}", x.rank());
     if (x.size() == 0) {
       text += "[]";
     } else {

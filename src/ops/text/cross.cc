@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/memory_limit.h"
 #include "ops/op.h"
 #include "ops/sparse/coordinates.h"
 #include "ops/text/families.h"
@@ -68,6 +69,7 @@ std::string joined_cross(const std::vector<Feature>& features, const Dims& picks
     text += x.dtype() == DType::kString ? x.data<std::string>()[picks[i]]
                                         : format("{}", x.int_at(picks[i]));
   }
+  expect_heap(text.size());
   return text;
 }
 

@@ -4,7 +4,9 @@
 #include <clocale>
 #include <cstdlib>
 
+#include "core/memory_limit.h"
 #include "core/print.h"
+#include "core/text_files.h"
 #include "ops/op.h"
 
 namespace brook::ops {
@@ -52,7 +54,11 @@ void parse_number(std::string_view text, Value& out, int64_t index) {
       return parse_real(std::string(stripped(text)), out.mutable_data<T>()[index]);
     }
   });
-  if (!is_number) throw invalid_argument("{} is not a valid {}", excerpt(text), out.dtype());
+  if (is_number) return;
+  throw invalid_argument("{} is not a valid {}{}", excerpt(text), out.dtype(),
+                         without_bom(text) == text
+                             ? ""
+                             : ": it starts with a byte order mark; save the text without one");
 }
 
 template <class T>
@@ -60,7 +66,10 @@ void map_strings(KernelContext& c, FunctionRef<T(const std::string&)> function) 
   const Value& input = c.input(0);
   T* const out = c.allocate_output(0, input.shape()).mutable_data<T>();
   parallel_for(input.size(), 100, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) out[i] = function(input.data<std::string>()[i]);
+    for (int64_t i = begin; i < end; ++i) {
+      out[i] = function(input.data<std::string>()[i]);
+      if constexpr (std::is_same_v<T, std::string>) expect_heap(out[i].size());
+    }
   });
 }
 

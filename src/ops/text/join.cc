@@ -1,6 +1,7 @@
 // Ops that join strings.
 
 #include "compute/copy.h"
+#include "core/memory_limit.h"
 #include "ops/op.h"
 #include "ops/sparse/splits.h"
 #include "ops/text/families.h"
@@ -10,7 +11,11 @@ namespace {
 
 template <class Part>
 std::string joined(int64_t count, const std::string& separator, const Part& part) {
+  size_t size = 0;
+  for (int64_t i = 0; i < count; ++i) size += part(i).size() + (i > 0 ? separator.size() : 0);
+  expect_heap(size);
   std::string text;
+  text.reserve(size);
   for (int64_t i = 0; i < count; ++i) {
     if (i > 0) text += separator;
     text += part(i);
@@ -123,9 +128,11 @@ void segment_join_kernel(KernelContext& c) {
       throw invalid_argument("segment id {} is not in [0, {})", id, segments);
     for (int64_t k = 0; k < width; ++k) {
       std::string& text = out[id * width + k];
+      const std::string& part = x.data<std::string>()[i * width + k];
+      expect_heap(separator.size() + part.size());
       if (!text.empty())
         text += separator;  // As in TensorFlow, empty strings in front leave no mark.
-      text += x.data<std::string>()[i * width + k];
+      text += part;
     }
   }
 }
@@ -148,6 +155,7 @@ struct NGramsKernel {
 
   // The `width` words from `first` on, where those before and after `words` are padding.
   std::string ngram(std::span<const std::string> words, int64_t first, int64_t width) const {
+    expect_heap(sizeof(std::string));
     return joined(width, separator, [&](int64_t k) -> auto& {
       if (first + k < 0) return left_pad;
       return first + k < std::ssize(words) ? words[first + k] : right_pad;

@@ -2,6 +2,9 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
+#include "core/memory_limit.h"
 #include "ops/op.h"
 #include "ops/text/elements.h"
 #include "ops/text/families.h"
@@ -42,12 +45,29 @@ struct FullMatchKernel {
   CachedRegex cache;
 };
 
+// Replacing every match can square a text's length. Counting them is worth it only for a long one.
+void expect_replacements(const std::string& text, const RE2& regex, const std::string& rewrite) {
+  constexpr double kHarmlessBytes = 1 << 20;
+  if (static_cast<double>(text.size()) * static_cast<double>(rewrite.size()) < kHarmlessBytes)
+    return;
+  const size_t groups = std::ranges::count(rewrite, '\\');
+  size_t bytes = 0;
+  re2::StringPiece match;
+  for (size_t at = 0;
+       at <= text.size() && regex.Match(text, at, text.size(), RE2::UNANCHORED, &match, 1);) {
+    bytes += rewrite.size() + groups * match.size();
+    at = match.data() - text.data() + std::max<size_t>(match.size(), 1);
+  }
+  expect_heap(bytes);
+}
+
 struct ReplaceKernel {
   void operator()(KernelContext& c) {
     const RE2& regex = cache.of(c);
     const std::string& rewrite = argument(c, 2, "rewrite");
     const bool is_global = c.attrs()["replace_global"].as_bool();
     map_strings<std::string>(c, [&](std::string text) {
+      expect_replacements(text, regex, rewrite);
       if (is_global) {
         RE2::GlobalReplace(&text, regex, rewrite);
       } else {

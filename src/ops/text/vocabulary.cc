@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/errors.h"
+#include "core/text_files.h"
 #include "io/files.h"
 #include "ops/text/elements.h"
 
@@ -20,6 +21,7 @@ std::vector<std::string_view> lines_of(std::string_view text, int64_t limit) {
   while (!text.empty() && std::ssize(lines) != limit) {
     lines.push_back(text.substr(0, text.find('\n')));
     text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
+    if (lines.back().ends_with('\r')) lines.back().remove_suffix(1);
   }
   return lines;
 }
@@ -72,8 +74,10 @@ Value read_column(const std::string& path, const std::vector<std::string_view>& 
 
 LookupTable::Entries read_vocabulary(const std::string& path, const LookupTable::Type& type,
                                      const Attrs& attrs) {
-  std::string text = io::read_file(path);
-  std::erase(text, '\r');
+  // As in TensorFlow, a UTF-8 byte order mark is part of the first word.
+  const std::string text = io::read_file(path);
+  if (is_utf16(text))
+    throw invalid_argument("cannot read the vocabulary '{}': {}", path, kSaveAsUtf8);
   const int64_t wanted = attrs["vocab_size"].as_int();
   const std::vector<std::string_view> lines = lines_of(text, wanted);
   if (std::ssize(lines) < wanted) {

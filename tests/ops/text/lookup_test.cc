@@ -101,6 +101,17 @@ Tensor vocabulary(const std::string& path, int key, int value, Attrs attrs = {})
   return table;
 }
 
+TEST(Vocabulary, ReadsTheBytesThatTensorFlowDoesOrNamesTheEncoding) {
+  const TempFolder folder;
+  const std::string bom = "\xef\xbb\xbf";
+  const std::string path = folder.write("words", bom + "1\r\nb\rc\r\n");
+  expect_close(look_up(vocabulary(path, -2, -1), texts({bom + "1", "b\rc", "bc"})),
+               int64s({0, 1, -1}));
+  expect_error(kInvalidArgument, "byte order mark", [&] { vocabulary(path, 0, 0); });
+  expect_error(kInvalidArgument, "UTF-16",
+               [&] { vocabulary(folder.write("wide", std::string("\xff\xfex\0", 4)), -2, -1); });
+}
+
 TEST(Vocabulary, TakesColumnsLinesAndLineNumbers) {
   const TempFolder folder;
   const std::string path = folder.write("words", "a\t10\r\nb\t20\nc\t30");
