@@ -206,7 +206,7 @@ TEST_F(Limits, ATensorHas254Axes) {
   expect_error(kInvalid, "at most 254 axes", [] { zeros(Shape(255, 1)); });
   const Model model = load(placeholder_text("v0", "DT_INT32", "dim { size: 1 } dim { size: 1 }") +
                            doublings("Gather", 60));
-  expect_error(kInvalid, "at most 254 axes", [&] { model.run({{"v0", tensor({{0}})}}); });
+  expect_error(kInvalid, "at most 254 axes", [&] { model.run({{"v0", tensor({0}, {1, 1})}}); });
 }
 
 TEST_F(Limits, AModelKeepsToItsMemoryAndWorksAfterwards) {

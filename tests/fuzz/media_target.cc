@@ -17,13 +17,13 @@ Seeds seeds() {
   extensible.replace(16, 6, "\x28\0\0\0\xfe\xff", 6);  // A longer header, whose end says PCM.
   extensible.insert(36, std::string(8, '\0') + '\1' + std::string(15, '\0') + "LIST\1");
   extensible.insert(65, std::string(5, '\0'));
-  const Tensor image = random_tensor(DType::kUInt8, {9, 5, 3}, {.low = 0, .high = 255});
+  const Tensor pixels = random_tensor(DType::kUInt8, {9, 5, 3}, {.low = 0, .high = 255});
   return {wav_of({40, 2}),
           wav_of({0, 1}),
           extensible,
-          encode_png(image).item<std::string>(),
-          encode_jpeg(image).item<std::string>(),
-          op("EncodeJpeg", {image}, {{"progressive", true}}).item<std::string>()};
+          image::encode_png(pixels).item<std::string>(),
+          image::encode_jpeg(pixels).item<std::string>(),
+          op("EncodeJpeg", {pixels}, {{"progressive", true}}).item<std::string>()};
 }
 
 void run_wav(const Tensor& file) {
@@ -45,7 +45,7 @@ void run(std::string_view input) {
     op("DecodeJpeg", {file},
        {{"ratio", 2}, {"try_recover_truncated", true}, {"acceptable_fraction", 0.1}});
   });
-  decode_image(file, input.size() % 2 == 0 ? 0 : 3);
+  image::decode_image(file, input.size() % 2 == 0 ? 0 : 3);
 }
 
 }  // namespace

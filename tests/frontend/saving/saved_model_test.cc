@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "brook/checkpoint.h"
 #include "brook/control_flow.h"
 #include "brook/freeze.h"
 #include "brook/gradients.h"

@@ -24,8 +24,9 @@ TEST(Resize, PlacesSamplesAsAsked) {
 
 TEST(Resize, TreatsBothAxesAlikeAndKeepsAFlatImageFlat) {
   const Tensor x = random_tensor(DType::kFloat32, {9, 4, 21});
-  for (const ResizeMethod method : {image::ResizeMethod::kBilinear, image::ResizeMethod::kNearest,
-                                    image::ResizeMethod::kBicubic, image::ResizeMethod::kArea}) {
+  for (const image::ResizeMethod method :
+       {image::ResizeMethod::kBilinear, image::ResizeMethod::kNearest,
+        image::ResizeMethod::kBicubic, image::ResizeMethod::kArea}) {
     expect_close(image::resize(x, {3, 7}, method),
                  transpose(image::resize(transpose(x, {1, 0, 2}), {7, 3}, method), {1, 0, 2}));
     expect_close(image::resize(ones_like(x), {13, 3}, method), ones({13, 3, 21}));
@@ -66,7 +67,7 @@ TEST(NonMaxSuppression, CombinedKeepsClassesApart) {
 TEST(Color, ConvertsAndAdjusts) {
   expect_close(image::rgb_to_hsv(tensor({0.4F, 0.8F, 0.8F})), tensor({0.5F, 0.5F, 0.8F}));
   const Tensor x = random_tensor(DType::kFloat32, {20, 17, 3}, {.low = 0});
-  expect_close(image::hsv_to_rgb(rgb_to_hsv(x)), x);
+  expect_close(image::hsv_to_rgb(image::rgb_to_hsv(x)), x);
   expect_close(run_op("AdjustHue", {x, 1.0 / 3}), gather(x, {2, 0, 1}, {.axis = 2}));
   expect_close(run_op("AdjustSaturation", {x, 0}),
                ones_like(x) * reduce_max(x, 2, {.keepdims = true}));
@@ -80,7 +81,7 @@ TEST(Codecs, PngIsLossless) {
       expect_close(run_op("DecodePng", {run_op("EncodePng", {x})}, {{"dtype", dtype}}), x);
     }
   }
-  expect_close(image::decode_image(encode_png(tensor<uint8_t>({7}, {1, 1, 1})), 4),
+  expect_close(image::decode_image(image::encode_png(tensor<uint8_t>({7}, {1, 1, 1})), 4),
                tensor<uint8_t>({7, 7, 7, 255}, {1, 1, 4}));
 }
 
@@ -98,7 +99,7 @@ TEST(Codecs, JpegKeepsASmoothImage) {
 TEST(Codecs, DamagedFilesThrowAndPrintNothing) {
   const Tensor x = random_tensor(DType::kUInt8, {40, 8, 3}, {.low = 0, .high = 255});
   ::testing::internal::CaptureStderr();
-  for (const Tensor& file : {encode_png(x), image::encode_jpeg(x)}) {
+  for (const Tensor& file : {image::encode_png(x), image::encode_jpeg(x)}) {
     const auto bytes = file.item<std::string>();
     for (size_t at = 0; at < bytes.size() * 3 / 4; at += 7) {
       expect_error(StatusCode::kInvalidArgument, "",
