@@ -15,8 +15,13 @@
 
 #include "compute/contraction/kernels.h"
 
-// A tile stays in registers only if every loop over it is unrolled.
+// A tile stays in registers only if every loop over it is unrolled. With a sanitizer's checks in
+// each copy of the body, that takes minutes to compile.
+#if HWY_IS_ASAN || HWY_IS_TSAN
+#define BROOK_UNROLLED
+#else
 #define BROOK_UNROLLED _Pragma("GCC unroll 16")
+#endif
 #define BROOK_INLINE_LAMBDA __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
