@@ -116,7 +116,7 @@ constexpr Example kExamples[] = {
     {"SparseSlice", SPARSE "[0,1] [3,3]"},
     {"SparseSliceGrad", "3 " ENTRIES "[0,0] " ENTRIES},
     {"SparseSplit", "=0 " SPARSE},
-    {"SparseFillEmptyRows SparseReorder SparseReduce*", SPARSE},
+    {"SparseFillEmptyRows SparseReorder SparseReduce* SparseSoftmax", SPARSE},
     {"SparseCross", ENTRIES "3 [4,5] 4x2", "N=1"},
     {"RaggedGather", "[0,1,4] 4x3 [1,0]", "PARAMS_RAGGED_RANK=1 OUTPUT_RAGGED_RANK=1"},
     {"RaggedRange", "[0,1] [4,5] [1,2]"},

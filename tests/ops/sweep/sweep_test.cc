@@ -1,8 +1,6 @@
 // Every op, on random shapes, dtypes and attrs, gives a result or an Error. Each round runs in a
 // process of its own, so that a crash, a sanitizer's report or a hang is pinned on its call.
-//
-//     BROOK_SWEEP_SEED=7 BROOK_SWEEP_ROUNDS=5 BROOK_SWEEP_CALLS=900 test_ops_sweep
-//     --gtest_filter='*/Conv2D'
+// docs/fuzzing.md says how to run longer rounds.
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -90,7 +88,7 @@ void run_round(const OpDef& def, uint64_t seed, Progress& progress) {
     std::fprintf(stderr, "fault: %s\n", error.what());
     _exit(1);
   }
-  _exit(0);
+  std::exit(0);  // Unlike _exit, this lets a sanitizer look for leaks.
 }
 
 // Returns what went wrong, if anything.
