@@ -23,6 +23,15 @@ class Configured:
         return cls(**config)
 
 
+def _is_offered(member: Any, module: str) -> bool:
+    """A name may come from a file, so it must not reach the helpers that `module` imports."""
+    home = getattr(member, "__module__", None) or ""
+    if not callable(member) or not home.startswith("tensorbrook."):
+        return False
+    is_public = "._" not in home or home == "tensorbrook._elementwise"
+    return home.startswith(module) or (is_public and not isinstance(member, type))
+
+
 def find_named(identifier: Any, module: str) -> Any:
     """Finds a name, or a {"class_name", "config"} dict, in `module`, and instantiates a class."""
     config = {}
@@ -32,11 +41,7 @@ def find_named(identifier: Any, module: str) -> Any:
         members = {
             name: member
             for name, member in vars(sys.modules[module]).items()
-            if getattr(member, "__module__", "").startswith("tensorbrook.")
-            and "._" not in member.__module__  # The name may come from a file: no helpers.
-            and callable(member)
-            and name != "get"
-            and not name.startswith("_")
+            if _is_offered(member, module) and name != "get" and not name.startswith("_")
         }
         lower = {name.lower(): member for name, member in members.items()}
         if (found := members.get(identifier, lower.get(identifier.lower()))) is None:
