@@ -37,8 +37,8 @@ FilePolicy::FilePolicy(const std::string& folder, const std::string& file,
 bool FilePolicy::operator()(const std::string& path, bool writing) const {
   const std::string resolved = as_root(path);
   const auto holds = [&](const std::string& root) { return resolved.starts_with(root); };
-  // A link to nothing stays as it is, but writing through it would make the file that it names.
-  const bool is_sure = !writing || !io::is_link(resolved.substr(0, resolved.size() - 1));
+  // Writing to a link would replace the link, wherever it is, or make the file that it names.
+  const bool is_sure = !writing || !io::is_link(path) || io::is_folder(path);
   if (is_sure && std::ranges::any_of(writable_, holds)) return true;
   if (!writing && std::ranges::any_of(readable_, holds)) return true;
   throw permission_denied(

@@ -79,10 +79,14 @@ TEST_F(Confinement, NoOpReachesOutsideWhetherRunCalledOrFrozen) {
     SCOPED_TRACE(action);
     const std::string path = write_graph(outside, action);
     const Model model = Model::load(path);
-    expect_error(kDenied, "may not", [&] { model.run({}); });
-    expect_error(kDenied, "may not", [&] { model({}); });
-    expect_error(kDenied, "may not", [&] { freeze(model); });
-    expect_error(kDenied, "may not", [&] { saved_model::load(path).signature()({}); });
+    const RunOptions y = {.outputs = {"y"}};
+    expect_error(kDenied, "may not", [&] { model.run({}, y); });
+    expect_error(kDenied, "may not", [&] { model({}, y); });
+    expect_error(kDenied, "may not", [&] { freeze(model, y); });
+    // What follows a save or a restore is in no guessed signature.
+    if (action.find("'SaveV2'") == action.npos && action.find("'RestoreV2'") == action.npos) {
+      expect_error(kDenied, "may not", [&] { saved_model::load(path).signature()({}); });
+    }
     EXPECT_EQ(io::read_file(outside), "kept");
     EXPECT_EQ(std::distance(fs::directory_iterator(folder_ / "outside"), {}), 1);
   }
@@ -148,6 +152,16 @@ TEST_F(Confinement, ALinkToNothingIsNoWayToWriteOutside) {
   EXPECT_FALSE(fs::exists(folder_ / "outside"));
 }
 
+TEST_F(Confinement, NorIsALinkOutsideReplacedBecauseItLeadsInside) {
+  const std::string link = folder_ / "link";
+  fs::create_symlink(folder_.write("model/file", "kept"), link);
+  const Model model =
+      Model::load(write_graph(link, node_text("act", "WriteFile", {"path", "text"})),
+                  {.writable = {folder_ / "model"}});
+  expect_error(kDenied, "may not write", [&] { model.run({}); });
+  EXPECT_TRUE(fs::is_symlink(link));
+}
+
 TEST_F(Confinement, APipeIsAnErrorAndNotAWait) {
   const std::string pipe = folder_ / "model/pipe";
   fs::create_directories(folder_ / "model");
@@ -156,7 +170,7 @@ TEST_F(Confinement, APipeIsAnErrorAndNotAWait) {
   for (const std::string& action : actions(pipe)) {
     if (action.find("SaveV2") != std::string::npos) continue;  // It writes beside its prefix.
     const Model model = Model::load(write_graph(pipe, action), {.writable = {folder_ / "model"}});
-    EXPECT_THROW(model.run({}), Error) << action;
+    EXPECT_THROW(model.run({}, {.outputs = {"y"}}), Error) << action;
   }
 }
 
