@@ -14,11 +14,6 @@ namespace {
 
 using Kind = Op::Kind;
 
-// Each call gets its own copy of the function, so a few small functions can stand for any number of
-// ops, each of any size.
-constexpr size_t kMaxBytesWithCalls = size_t{1} << 30;
-// A program that grows past this is checked for calls that multiply without end.
-constexpr int64_t kOpsWithoutCheck = 50'000;
 // Up to this GraphDef version, a Placeholder's empty shape meant an unknown one.
 constexpr int kLastVersionWithoutScalarPlaceholders = 21;
 
@@ -69,19 +64,6 @@ PartialShape declared_shape(const Node& node) {
   return is_old && shape->as_shape().rank() == 0 ? PartialShape::unknown() : shape->as_shape();
 }
 
-void check_outermost_call(Origin origin) {
-  while (origin.caller != nullptr && origin.caller->origin.node != nullptr) {
-    origin = origin.caller->origin;
-  }
-  try {
-    for (const FunctionPtr& function : called_functions(origin.node->attrs())) {
-      if (function != nullptr) check_expansion(*function);
-    }
-  } catch (const Error& error) {
-    origin.fail(error);
-  }
-}
-
 // Whether a call or branch leaves out what only its unused outputs need, effects included.
 // TensorFlow does so for a branch that it turns into Switch and Merge nodes.
 bool is_prunable(const Node& node) {
@@ -93,24 +75,11 @@ bool is_prunable(const Node& node) {
   return flag != nullptr && *flag == AttrValue(true);
 }
 
-// About the memory of the node's op, in a function whose path is `prefix` bytes long.
-size_t lowered_bytes(const Node& node, size_t prefix) {
-  const size_t edges = node.inputs().size() + node.control_inputs().size() + node.num_outputs();
-  return sizeof(Op) + edges * sizeof(Edge) + prefix + node.name().size() +
-         (node.attrs().end() - node.attrs().begin()) * sizeof(Attrs::Entry);
-}
-
-// How far the calls have grown.
-struct Extent {
-  int depth;
-  size_t& bytes;  // Of all that is lowered so far.
-};
-
 // Copies the part of one graph that a request needs into one region.
 class Lowering {
  public:
-  Lowering(Unit& unit, Region& region, const Graph& graph, const CallSite* site, Extent extent)
-      : unit_(unit), region_(region), site_(site), extent_(extent), ops_(graph.nodes().size()) {}
+  Lowering(Unit& unit, Region& region, const Graph& graph, const CallSite* site, int depth)
+      : unit_(unit), region_(region), site_(site), depth_(depth), ops_(graph.nodes().size()) {}
 
   void run(const Request& request) {
     for (const Output& feed : request.feeds) {
@@ -120,12 +89,7 @@ class Lowering {
       }
     }
     const std::vector<Node*> nodes = reached_nodes(request);
-    if (site_ != nullptr) {
-      const size_t prefix = site_->prefix.size();
-      extent_.bytes += sizeof(Region) + sizeof(CallSite) + prefix + ops_.size() * sizeof(void*) +
-                       request.feeds.size() * sizeof(Op) + request.fetches.size() * sizeof(Op);
-      for (const Node* node : nodes) extent_.bytes += lowered_bytes(*node, prefix);
-    }
+    if (depth_ == 0) check_expansion(nodes);
     for (Node* node : nodes) region_.ops.push_back(ops_[node->id()] = &make_op(*node));
     for (Node* node : nodes) connect(*node, *ops_[node->id()]);
     for (const Output& fetch : request.fetches) add_result(fetch);
@@ -316,14 +280,14 @@ class Lowering {
   Unit& unit_;
   Region& region_;
   const CallSite* site_;
-  Extent extent_;
+  int depth_;             // Of calls.
   std::vector<Op*> ops_;  // By node id.
   std::unordered_map<Output, Feed, OutputHash> feeds_;
   std::unordered_set<Output, OutputHash> used_;  // The outputs and control edges of prunable nodes.
 };
 
 // A constant stands in for each result that is marked as unused.
-void lower_body(Unit& unit, Region& region, const FunctionBody& body, CallSite site, Extent extent,
+void lower_body(Unit& unit, Region& region, const FunctionBody& body, CallSite site, int depth,
                 std::vector<bool> is_unused = {}) {
   is_unused.resize(body.results.size());
   std::vector<Output> results;
@@ -334,7 +298,7 @@ void lower_body(Unit& unit, Region& region, const FunctionBody& body, CallSite s
   for (Node* parameter : body.parameters) parameters.push_back(parameter->output(0));
   unit.program.graphs.push_back(body.graph);
   const CallSite& kept = unit.program.call_sites.emplace_back(std::move(site));
-  Lowering(unit, region, *body.graph, &kept, extent)
+  Lowering(unit, region, *body.graph, &kept, depth)
       .run({parameters, results, body.control_results});
   if (results.size() == body.results.size()) return;
   const Edge nothing = region.ops.emplace_back(&unit.add_constant(Value::scalar(false)))->output();
@@ -348,15 +312,10 @@ void Lowering::add_region(Op& op, size_t number, const FunctionPtr& function,
                           const std::vector<bool>& is_unused) {
   const Origin origin = op.origin;
   if (function == nullptr) origin.fail(invalid_argument("a function attr is empty"));
-  if (extent_.depth >= kMaxNesting) {
+  if (depth_ >= kMaxNesting) {
     throw invalid_argument("calls nest more than {} deep at function '{}'", kMaxNesting,
                            function->name());
   }
-  if (extent_.bytes > kMaxBytesWithCalls) {
-    origin.fail(
-        resource_exhausted("the calls expand to more than {} MB of ops", kMaxBytesWithCalls >> 20));
-  }
-  if (extent_.depth > 0 && std::ssize(unit_.ops) > kOpsWithoutCheck) check_outermost_call(origin);
   const FunctionBody* body = nullptr;
   try {
     body = &function->body();
@@ -365,8 +324,8 @@ void Lowering::add_region(Op& op, size_t number, const FunctionPtr& function,
   }
   Region& region = *op.regions.emplace_back(&unit_.regions.emplace_back());
   lower_body(unit_, region, *body,
-             {origin, function->name(), format("{}|{}|", origin.path(), number)},
-             {extent_.depth + 1, extent_.bytes}, is_unused);
+             {origin, function->name(), format("{}|{}|", origin.path(), number)}, depth_ + 1,
+             is_unused);
 
   if (const std::vector<DType> taken = function->parameter_dtypes(); taken != arguments) {
     origin.fail(invalid_argument("function '{}' takes {}, but is given {}", function->name(), taken,
@@ -402,8 +361,7 @@ void lower(Unit& unit, const Graph& graph, const Request& request) {
   for (const Output& fetch : request.fetches) check_belongs(graph, fetch);
   for (const Node* target : request.targets) check_belongs(graph, target);
 
-  size_t bytes = 0;
-  Lowering lowering(unit, unit.root, graph, nullptr, {0, bytes});
+  Lowering lowering(unit, unit.root, graph, nullptr, 0);
   lowering.run(request);
   for (const Output& feed : request.feeds) {
     unit.program.feeds.push_back(
@@ -417,8 +375,7 @@ void lower(Unit& unit, const GraphFunction& function) {
   static std::atomic<int64_t> count = 0;
   const std::string prefix = format("{}#{}|", function.name(), ++count);
   const FunctionBody& body = function.body();
-  size_t bytes = 0;
-  lower_body(unit, unit.root, body, {{}, function.name(), prefix}, {0, bytes});
+  lower_body(unit, unit.root, body, {{}, function.name(), prefix}, 0);
   for (Node* parameter : body.parameters) {
     unit.program.feeds.push_back({parameter->name(), parameter->output(0).dtype()});
   }

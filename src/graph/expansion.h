@@ -1,17 +1,16 @@
 #pragma once
 
-#include <cstdint>
+// Inlining gives each call its own copy of the function, so a few small functions can stand for any
+// number of nodes, each of any size. Whatever inlines a file's calls checks here first.
 
-#include "graph/function.h"
+#include <span>
+
+#include "graph/graph.h"
 
 namespace brook {
 
-// Inlining gives each call its own copy of the function, so a few small functions can stand for any
-// number of nodes. This many take about 2 GB.
-inline constexpr int64_t kMostInlinedNodes = 3'000'000;
-
-// Throws kResourceExhausted if `function` has more nodes than that once all its calls are inlined.
-// Reads every function that it calls, once.
-void check_expansion(const GraphFunction& function);
+// Throws kResourceExhausted if the copies for all the calls in and below `nodes` would take more
+// than 1 GB. Reads each function that they call, once.
+void check_expansion(std::span<Node* const> nodes);
 
 }  // namespace brook

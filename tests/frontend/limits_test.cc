@@ -180,7 +180,7 @@ TEST_F(Limits, ASmallStackGivesAnErrorAndTheModelStillWorks) {
 TEST_F(Limits, CallsThatMultiplyAreRefusedBeforeTheyAreInlined) {
   expect_close(y_of(load(nested_calls({8, true})), tensor(1.f)), tensor(1.f));
   const Model model = load(nested_calls({60, true}));
-  expect_error(kExhausted, "function 'f59' expand", [&] { y_of(model, tensor(1.f)); });
+  expect_error(kExhausted, "inlined\n  in node 'y'", [&] { y_of(model, tensor(1.f)); });
   expect_error(kExhausted, "expand to more than", [&] { freeze(model); });
 }
 
@@ -231,15 +231,17 @@ TEST_F(Limits, AConstantThatDoesNotFitNowIsReadLater) {
           attr_text(
               "value",
               "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 500000 } } float_val: 1 }"));
-  const Model model =
-      load(placeholder_text("x") + node_text("copy", "Neg", {"x"}) + call_text("y", "x", 0, "") +
-               format("library { {} }", function_text(0, "", {large})),
-           {.memory_limit = 3 * kMiB});
+  // A gradient is no output of the signature, so loading does not read its function for a shape.
+  const Model model = load(placeholder_text("x") + node_text("copy", "Neg", {"x"}) +
+                               call_text("gradients/y", "x", 0, "") +
+                               format("library { {} }", function_text(0, "", {large})),
+                           {.memory_limit = 3 * kMiB});
+  const auto call = [&] { return model.run({{"x", tensor(1.f)}}, {.outputs = {"gradients/y"}}); };
   {
     const NamedTensors kept = model.run({{"x", zeros({500000})}}, {.outputs = {"copy"}});
-    expect_error(kExhausted, "memory_limit", [&] { y_of(model, tensor(1.f)); });
+    expect_error(kExhausted, "memory_limit", call);
   }
-  EXPECT_EQ(y_of(model, tensor(1.f)).size(), 500000);
+  EXPECT_EQ(call().at("gradients/y").size(), 500000);
 }
 
 TEST_F(Limits, TextThatDoublesIsRefusedAlsoIfItIsConstant) {

@@ -44,7 +44,6 @@ class Freezer {
       throw invalid_argument("a function of {} parameters is given {} arguments",
                              body.parameters.size(), arguments.size());
     }
-    // Each call gets its own copy, so a few small functions can stand for any number of nodes.
     expect_heap((body.graph->nodes().size() + 1) * 2 * sizeof(Node));
     NodeCopier copier(graph_);
     for (size_t i = 0; i < arguments.size(); ++i) {
@@ -85,8 +84,8 @@ class Freezer {
   Node* inline_at(Node& call, const NodeSpec& spec, NodeCopier& copier) {
     FunctionBody inlined = copy(spec.attrs["f"].as_function()->body(), spec.inputs);
     if (std::ssize(inlined.results) != call.num_outputs()) {
-      throw invalid_argument("the call '{}' has {} outputs, but its function returns {}", call.name(),
-                             call.num_outputs(), inlined.results.size());
+      throw invalid_argument("the call '{}' has {} outputs, but its function returns {}",
+                             call.name(), call.num_outputs(), inlined.results.size());
     }
     for (int i = 0; i < call.num_outputs(); ++i) {
       copier.substitute(call.output(i), inlined.results[i]);
@@ -218,7 +217,7 @@ v1::Graph freeze(const Model& model, const RunOptions& options) try {
     names.push_back(graph.names().unique(to_node_name(key)));
   }
   const ModelFunction made = function_for(model.impl(), call);
-  check_expansion(*made.function);
+  check_expansion(made.function->body().graph->nodes());
   std::vector<Output> arguments;
   for (const Tensor& input : call.values) arguments.push_back(trace.resolve(input));
   for (const Tensor& handle : made.handles) arguments.push_back(stand_in(trace, handle));
