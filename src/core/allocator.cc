@@ -1,7 +1,6 @@
 #include "core/allocator.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -13,7 +12,9 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/exception_state.h"
 #include "core/memory_limit.h"
+#include "core/pages.h"
 
 #if defined(__SANITIZE_ADDRESS__)
 #define BROOK_SANITIZED 1
@@ -39,9 +40,7 @@ constexpr bool kSanitized = BROOK_SANITIZED != 0;
 constexpr size_t kMiB = size_t{1} << 20;
 constexpr size_t kLargestSmall = 16 << 10;      // Up to here each thread keeps its own free blocks,
 constexpr size_t kThreadCacheBytes = 1 * kMiB;  // and this much in all.
-constexpr size_t kSmallestMapped = 128
-                                   << 10;  // From here a freed block goes straight to the system.
-constexpr size_t kHugePage = 2 * kMiB;
+constexpr size_t kSmallestMapped = 128 << 10;   // From here a block has pages of its own.
 constexpr size_t kMostCached = 2048 * kMiB;
 constexpr size_t kLargestBlock = size_t{1} << 50;
 
@@ -56,6 +55,11 @@ constexpr size_t class_bytes(int index) {
   const int shift = std::max(index / kClassesPerDoubling - 1, 0);
   return (static_cast<size_t>(index - shift * kClassesPerDoubling + 1) << shift) * kAlignment;
 }
+// A large tensor often fills a class exactly, and its header must not push it into the next.
+constexpr size_t kHeadroom = 4 * kAlignment;
+constexpr int large_class(size_t bytes) { return size_class(bytes - kHeadroom); }
+constexpr size_t large_bytes(int index) { return class_bytes(index) + kHeadroom; }
+
 constexpr int kSmallClasses = size_class(kLargestSmall) + 1;
 constexpr int kClasses = size_class(kLargestBlock) + 1;
 static_assert(class_bytes(size_class(1)) == 64 && class_bytes(size_class(1025)) == 1152);
@@ -75,36 +79,6 @@ struct FreeList {
   void* first = nullptr;
 };
 
-// Huge pages cut the faults of a first touch, and the TLB misses of strided access, 512-fold.
-void* map_aligned_to_huge_page(size_t bytes) {
-  const size_t slack = bytes >= kHugePage ? kHugePage : 0;
-  void* mapped =
-      mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) return nullptr;
-  if (slack == 0) return mapped;
-  const size_t skipped = -reinterpret_cast<uintptr_t>(mapped) % kHugePage;
-  std::byte* start = static_cast<std::byte*>(mapped) + skipped;
-  if (skipped > 0) munmap(mapped, skipped);
-  munmap(start + bytes, slack - skipped);
-#ifdef MADV_HUGEPAGE
-  madvise(start, bytes, MADV_HUGEPAGE);
-#endif
-  return start;
-}
-
-void* system_allocate(size_t bytes) {
-  return bytes < kSmallestMapped ? std::aligned_alloc(kAlignment, bytes)
-                                 : map_aligned_to_huge_page(bytes);
-}
-
-void system_free(void* block, size_t bytes) {
-  if (bytes < kSmallestMapped) {
-    std::free(block);
-  } else {
-    munmap(block, bytes);
-  }
-}
-
 // Trivially destructible, so that it can still be read while its thread ends.
 struct ThreadCache {
   std::array<FreeList, kSmallClasses> lists;
@@ -123,6 +97,7 @@ void open_thread_cache() {
     }
   };
   thread_local const Closer closer;
+  reserve_exception_state();
   thread_cache.room = kThreadCacheBytes;
   thread_cache.was_opened = true;
 }
@@ -145,10 +120,10 @@ class SharedCache {
     // A block of up to twice the size will do.
     for (int index = wanted; index <= wanted + kClassesPerDoubling && index < kClasses; ++index) {
       if (lists_[index].first == nullptr) continue;
-      cached_ -= class_bytes(index);
-      return lend(lists_[index].pop(), class_bytes(index));
+      cached_ -= large_bytes(index);
+      return lend(lists_[index].pop(), large_bytes(index));
     }
-    const size_t bytes = class_bytes(wanted);
+    const size_t bytes = large_bytes(wanted);
     const size_t in_use = in_use_;
     lock.unlock();  // Making room takes the lock.
     require_process_room(bytes, in_use);
@@ -165,7 +140,7 @@ class SharedCache {
 
   void free(Block block) {
     const std::scoped_lock lock(mutex_);
-    const int index = size_class(block.bytes);
+    const int index = large_class(block.bytes);
     lists_[index].push(block.data);
     last_use_[index] = ++clock_;
     in_use_ -= block.bytes;
@@ -180,6 +155,14 @@ class SharedCache {
   }
 
  private:
+  void* system_allocate(size_t bytes) {
+    return bytes < kSmallestMapped ? std::aligned_alloc(kAlignment, bytes) : pages_.take(bytes);
+  }
+
+  static void system_free(void* block, size_t bytes) {
+    bytes < kSmallestMapped ? std::free(block) : PageSource::give_back(block, bytes);
+  }
+
   Block lend(void* data, size_t bytes) {
     in_use_ += bytes;
     peak_ = std::max(peak_, in_use_);
@@ -195,13 +178,14 @@ class SharedCache {
         if (stalest < 0 || last_use_[index] < last_use_[stalest]) stalest = index;
       }
       while (cached_ > most && lists_[stalest].first != nullptr) {
-        system_free(lists_[stalest].pop(), class_bytes(stalest));
-        cached_ -= class_bytes(stalest);
+        system_free(lists_[stalest].pop(), large_bytes(stalest));
+        cached_ -= large_bytes(stalest);
       }
     }
   }
 
   std::mutex mutex_;
+  PageSource pages_;
   std::array<FreeList, kClasses> lists_;
   std::array<uint64_t, kClasses> last_use_ = {};
   uint64_t clock_ = 0;
@@ -219,9 +203,9 @@ Block allocate_slowly(size_t bytes) {
     if (!thread_cache.was_opened) open_thread_cache();
     block.bytes = class_bytes(size_class(bytes));
     require_process_room(block.bytes);
-    block.data = system_allocate(block.bytes);
+    block.data = std::aligned_alloc(kAlignment, block.bytes);
   } else if (bytes <= kLargestBlock) {
-    block = SharedCache::instance().allocate(size_class(bytes));
+    block = SharedCache::instance().allocate(large_class(bytes));
   }
   if (block.data == nullptr)
     throw resource_exhausted("out of memory: cannot allocate {} bytes", bytes);

@@ -21,6 +21,27 @@ TEST(Allocator, BlocksAreAlignedLargeEnoughAndApart) {
   }
 }
 
+TEST(Allocator, APowerOfTwoWithItsHeaderWastesAlmostNothing) {
+  release_cached_blocks();
+  for (size_t bytes = 32 << 10; bytes <= 16 << 20; bytes *= 2) {
+    EXPECT_LT(Scratch(bytes + kAlignment).bytes(), bytes + 1024);
+  }
+}
+
+TEST(Allocator, ABlockSurvivesTheReturnOfThoseThatShareItsHugePage) {
+  std::vector<Scratch> blocks;
+  for (int i = 0; i < 40; ++i) {
+    const Scratch& block = blocks.emplace_back(150'000 + i * 1000);
+    std::memset(block.data(), i, block.bytes());
+  }
+  for (int i = 0; i < 40; i += 2) blocks[i] = Scratch();
+  release_cached_blocks();
+  for (int i = 1; i < 40; i += 2) {
+    EXPECT_EQ(blocks[i].data<uint8_t>()[0], i);
+    EXPECT_EQ(blocks[i].data<uint8_t>()[blocks[i].bytes() - 1], i);
+  }
+}
+
 TEST(Allocator, ABlockOutlivesTheThreadThatMadeIt) {
   Value made;
   std::thread([&] { made = Value::number(DType::kInt32, 7); }).join();
