@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <map>
+#include <new>
 #include <optional>
 
 #include "brook/trace.h"
@@ -20,19 +21,25 @@ struct Pending {
 };
 thread_local std::optional<Pending> pending;
 
+void set_python_error(const Error& error) {
+  static const nb::handle make = package_object("errors", "_from_native");
+  const std::optional<Pending> cause = std::exchange(pending, {});
+  const std::string_view text = error.message();
+  const bool is_its_cause = cause && text.starts_with(cause->text);
+  const nb::object exception =
+      make(static_cast<int>(error.code()), nb::bytes(text.data(), text.size()),
+           nb::bytes(error.node().c_str()), is_tracing(),
+           is_its_cause ? cause->exception.get() : nb::none());
+  PyErr_SetObject(exception.type().ptr(), exception.ptr());
+}
+
 void translate(const std::exception_ptr& thrown, void*) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    static const nb::handle make = package_object("errors", "_from_native");
-    const std::optional<Pending> cause = std::exchange(pending, {});
-    const std::string_view text = error.message();
-    const bool is_its_cause = cause && text.starts_with(cause->text);
-    const nb::object exception =
-        make(static_cast<int>(error.code()), nb::bytes(text.data(), text.size()),
-             nb::bytes(error.node().c_str()), is_tracing(),
-             is_its_cause ? cause->exception.get() : nb::none());
-    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+    set_python_error(error);
+  } catch (const std::bad_alloc&) {
+    set_python_error(current_error());
   }
 }
 

@@ -17,6 +17,7 @@
 
 #include "brook/threads.h"
 #include "core/errors.h"
+#include "core/exception_state.h"
 #include "core/memory_limit.h"
 
 namespace brook {
@@ -152,6 +153,7 @@ class Pool {
 
   [[noreturn]] void serve(int thread) {
     is_in_loop = true;
+    reserve_exception_state();
     bool was_needed = true;
     for (uint64_t loop = 0;;) {
       uint64_t state = await_loop(loop, was_needed);

@@ -133,6 +133,19 @@ TEST_F(CApi, PassesShortAndLongStrings) {
   }
 }
 
+TEST_F(CApi, ASessionWorksAfterRunningOutOfMemory) {
+  import_text(placeholder_text("size", "DT_INT64") + string_constant_text("text", "a") +
+              node_text("y", "Fill", {"size", "text"}));
+  const auto size = one(TF_INT64, 8);
+  first<int64_t>(size) = int64_t{1} << 42;
+  EXPECT_EQ(run("size", size.get(), "y"), nullptr);
+  EXPECT_EQ(code(), TF_RESOURCE_EXHAUSTED);
+  first<int64_t>(size) = 3;
+  const auto y = run("size", size.get(), "y");
+  ASSERT_EQ(code(), TF_OK) << TF_Message(status_);
+  EXPECT_EQ(TF_Dim(y.get(), 0), 3);
+}
+
 TEST_F(CApi, GivesTheCallersMemoryBackOnce) {
   std::array<float, 2> data = {1, 2};
   int released = 0;
