@@ -81,6 +81,7 @@ from tensorbrook._array import (
     unstack,
     where,
 )
+from tensorbrook._clipping import clip_by_global_norm, clip_by_norm, clip_by_value
 from tensorbrook._control_flow import (
     case,
     cond,
@@ -120,11 +121,13 @@ from tensorbrook._creation import (
 )
 from tensorbrook._function import function
 from tensorbrook._gradients import GradientTape, UnconnectedGradients, custom_gradient, gradients
-from tensorbrook._graph import Graph, import_graph_def
+from tensorbrook._graph import Graph
+from tensorbrook._graph_def import import_graph_def
 from tensorbrook._indexed_slices import IndexedSlices, IndexedSlicesSpec
 from tensorbrook._module import Module
 from tensorbrook._operation import Operation
 from tensorbrook._optional import OptionalSpec
+from tensorbrook._products import einsum, matmul, tensordot
 from tensorbrook._py_function import numpy_function, print, py_function
 from tensorbrook._ragged import RaggedTensor, RaggedTensorSpec
 from tensorbrook._scopes import (
@@ -142,7 +145,7 @@ from tensorbrook._shape import TensorShape
 from tensorbrook._tensor import Tensor
 from tensorbrook._tensor_array import TensorArray, TensorArraySpec
 from tensorbrook._type_spec import TensorSpec, TypeSpec, type_spec_from_value
-from tensorbrook._variable import Variable, VariableAggregation
+from tensorbrook._variable import Variable, VariableAggregation, VariableSynchronization
 from tensorbrook._variable_scope import AUTO_REUSE, get_variable, get_variable_scope, variable_scope
 from tensorbrook.debugging import Assert, assert_equal, assert_greater, assert_less, assert_rank
 from tensorbrook.dtypes import (
@@ -189,15 +192,11 @@ from tensorbrook.math import (
     atan2,
     atanh,
     cast,
-    clip_by_global_norm,
-    clip_by_norm,
-    clip_by_value,
     complex,
     cos,
     cosh,
     cumsum,
     divide,
-    einsum,
     equal,
     exp,
     floor,
@@ -208,7 +207,6 @@ from tensorbrook.math import (
     logical_and,
     logical_not,
     logical_or,
-    matmul,
     maximum,
     minimum,
     multiply,
@@ -236,7 +234,6 @@ from tensorbrook.math import (
     subtract,
     tan,
     tanh,
-    tensordot,
     truediv,
     truncatediv,
     truncatemod,
@@ -246,6 +243,7 @@ from tensorbrook.strings import as_string
 
 __version__: str = _core.version
 newaxis = None
+_FROM_KERAS = ("keras", "losses", "metrics", "optimizers")
 
 if _typing.TYPE_CHECKING:
     from tensorbrook import keras
@@ -254,7 +252,7 @@ else:
 
     def __getattr__(name: str) -> object:
         """Keras is imported on first use."""
-        if name not in ("keras", "losses", "metrics", "optimizers"):
+        if name not in _FROM_KERAS:
             _missing.missing(__name__)(name)
         keras = _importlib.import_module(__name__ + ".keras")
         return keras if name == "keras" else getattr(keras, name)

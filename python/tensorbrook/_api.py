@@ -13,6 +13,7 @@ from tensorbrook._operation import GRAPHS, Operation
 from tensorbrook._tensor import EagerTensor, SymbolicTensor
 
 F = TypeVar("F", bound=Callable[..., Any])
+R = TypeVar("R")
 Test = Callable[[Any], bool]
 
 
@@ -109,9 +110,7 @@ class Api:
         return NotImplemented
 
 
-def in_name_scope(
-    name: str | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any
-) -> Any:
+def in_name_scope(name: str | None, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> R:
     if not name:
         return function(*args, **kwargs)
     with _core.name_scope(name):

@@ -193,6 +193,7 @@ def strided_slice(
     ellipsis_mask: int = 0,
     new_axis_mask: int = 0,
     shrink_axis_mask: int = 0,
+    *,
     name: str | None = None,
 ) -> Tensor:
     """The op behind `x[...]`."""
@@ -241,13 +242,13 @@ def gather_nd(params: Any, indices: Any, batch_dims: int = 0, name: str | None =
 
 
 @api("ScatterNd")
-def scatter_nd(indices: Any, updates: Any, shape: Any, name: str | None = None) -> Tensor:
+def scatter_nd(indices: Any, updates: Any, shape: Any, *, name: str | None = None) -> Tensor:
     """Zeros of `shape`, plus `updates` at `indices`."""
     return op("ScatterNd", indices, updates, shape)
 
 
 def _scatter(op_name: str, what: str) -> Callable[..., Tensor]:
-    def scatter(tensor: Any, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+    def scatter(tensor: Any, indices: Any, updates: Any, *, name: str | None = None) -> Tensor:
         return op(op_name, tensor, indices, updates)
 
     return api(op_name)(described(scatter, op_name, f"A copy of `tensor`, {what} at `indices`."))

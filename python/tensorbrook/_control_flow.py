@@ -9,6 +9,7 @@ import tensorbrook as tf
 from tensorbrook import _core, dtypes, nest
 from tensorbrook._composite import CompositeTensor
 from tensorbrook._convert import as_tensors
+from tensorbrook._elementwise import described
 from tensorbrook._operation import Operation
 from tensorbrook._shape import TensorShape
 from tensorbrook._tensor import Tensor
@@ -279,36 +280,32 @@ def scan(
     return states if back_prop else _without_gradient(states)
 
 
-def _fold(fn: Callable[[Any, Any], Any], elems: Any, initializer: Any, reverse: bool) -> Any:
-    elems = _as_rows(elems)
-    count = _core.composite("count_rows", elems)
+def _folding(function_name: str, reverse: bool, doc: str) -> Callable[..., Any]:
+    def fold(
+        fn: Callable[[Any, Any], Any],
+        elems: Any,
+        initializer: Any = None,
+        parallel_iterations: int = 10,
+        back_prop: bool = True,
+        swap_memory: bool = False,
+        name: str | None = None,
+    ) -> Any:
+        _require_callables(fn=fn)
+        elems = _as_rows(elems)
+        count = _core.composite("count_rows", elems)
 
-    def row(i: Any) -> Any:
-        return _core.composite("row_at", elems, _core.convert(count - 1 - i if reverse else i))
+        def row(i: Any) -> Any:
+            return _core.composite("row_at", elems, _core.convert(count - 1 - i if reverse else i))
 
-    start = (1, row(0)) if initializer is None else (0, initializer)
-    return while_loop(lambda i, _: i < count, lambda i, s: (i + 1, convert(fn)(s, row(i))), start)[
-        1
-    ]
+        def step(i: Any, state: Any) -> tuple[Any, Any]:
+            return i + 1, convert(fn)(state, row(i))
 
+        with _core.name_scope(name or function_name):
+            start = (1, row(0)) if initializer is None else (0, initializer)
+            return while_loop(lambda i, _: i < count, step, start, back_prop=back_prop)[1]
 
-def foldl(
-    fn: Callable[[Any, Any], Any],
-    elems: Any,
-    initializer: Any = None,
-    parallel_iterations: int = 10,
-    name: str | None = None,
-) -> Any:
-    """The last state of `scan`."""
-    return _fold(fn, elems, initializer, reverse=False)
+    return described(fold, function_name, doc)
 
 
-def foldr(
-    fn: Callable[[Any, Any], Any],
-    elems: Any,
-    initializer: Any = None,
-    parallel_iterations: int = 10,
-    name: str | None = None,
-) -> Any:
-    """As `foldl`, from the last row to the first."""
-    return _fold(fn, elems, initializer, reverse=True)
+foldl = _folding("foldl", False, "The last state of `scan`.")
+foldr = _folding("foldr", True, "As `foldl`, from the last row to the first.")

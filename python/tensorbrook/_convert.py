@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import tensorbrook as tf
 from tensorbrook import _core, dtypes, nest
 from tensorbrook._api import api
 from tensorbrook._composite import CompositeTensor
@@ -155,16 +156,16 @@ def constant(
 
 
 def is_tensor(x: Any) -> bool:
-    """Whether `x` is a tensor, a variable, or a composite value that has a dtype as they do."""
+    """Whether `x` is a tensor, a variable, or a ragged, sparse or indexed-slices value."""
     if isinstance(x, CompositeTensor):
-        return hasattr(x, "dtype")
+        return isinstance(x, (tf.RaggedTensor, tf.SparseTensor, tf.IndexedSlices))
     return isinstance(x, Tensor) or hasattr(x, "__tf_tensor__")
 
 
 def get_static_value(tensor: Any, partial: bool = False) -> Any:
     """The value as NumPy holds it, if it is known before the graph runs; otherwise None."""
     if not isinstance(tensor, Tensor):
-        return None if is_tensor(tensor) else tensor
+        return None if is_tensor(tensor) or isinstance(tensor, CompositeTensor) else tensor
     known = tensor if isinstance(tensor, EagerTensor) else _core.static_value(tensor)
     return None if known is None else known.numpy()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections.abc
+import functools
 import inspect
 import types
 import typing
@@ -13,7 +14,18 @@ from tensorbrook import _api
 from tensorbrook._api import Api, ElementwiseHandler, F, Handler, Test
 
 # Options that only TensorFlow's functions have. A handler that mirrors those may list them.
-_TENSORFLOWS_OWN = ("alg", "bad_indices_policy", "dim", "encoding", "layout", "var")
+_TENSORFLOWS_OWN = (
+    "alg",
+    "a_is_sparse",
+    "b_is_sparse",
+    "bad_indices_policy",
+    "dim",
+    "encoding",
+    "layout",
+    "var",
+)
+# For each handler, what undoes its registrations.
+_REMOVALS: dict[object, list[Callable[[], object]]] = collections.defaultdict(list)
 
 
 def _test_for(annotation: Any) -> Test:
@@ -77,7 +89,9 @@ def dispatch_for_api(api: Callable[..., Any], *signatures: dict[Any, Any]) -> Ca
             named = {parameters[k] if isinstance(k, int) else k: v for k, v in signature.items()}
             if unknown := set(named) - set(parameters):
                 raise ValueError(f"the signature has unknown parameters: {sorted(unknown)}")
-            target.handlers.append(Handler({k: _test_for(v) for k, v in named.items()}, call))
+            entry = Handler({k: _test_for(v) for k, v in named.items()}, call)
+            target.handlers.append(entry)
+            _REMOVALS[handler].append(functools.partial(target.handlers.remove, entry))
         return handler
 
     return decorate
@@ -98,6 +112,7 @@ def _for_elementwise(*operand_types: Any) -> Callable[[F], F]:
         if operand_types in _api.ELEMENTWISE_HANDLERS:
             raise ValueError(f"An elementwise handler is already registered for {operand_types}")
         _api.ELEMENTWISE_HANDLERS[operand_types] = ElementwiseHandler(tests, handler)
+        _REMOVALS[handler].append(lambda: _api.ELEMENTWISE_HANDLERS.pop(operand_types))
         return handler
 
     return decorate
@@ -111,3 +126,11 @@ def dispatch_for_unary_elementwise_apis(x_type: Any) -> Callable[[F], F]:
 def dispatch_for_binary_elementwise_apis(x_type: Any, y_type: Any) -> Callable[[F], F]:
     """Has `handler(api_func, x, y)` stand in for every elementwise op on these two types."""
     return _for_elementwise(x_type, y_type)
+
+
+def unregister_dispatch_for(dispatch_target: Callable[..., Any]) -> None:
+    """Undoes each of these decorators on a function. Raises ValueError if there is none."""
+    if dispatch_target not in _REMOVALS:
+        raise ValueError(f"{dispatch_target!r} was not registered for dispatch")
+    for remove in _REMOVALS.pop(dispatch_target):
+        remove()

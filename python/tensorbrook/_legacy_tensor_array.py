@@ -29,18 +29,24 @@ class LegacyTensorArray(TensorArray):
 
     _resource: _Resource
     _flow: Tensor
+    _fixed_size: Any = None
 
     def _start(self, size: Any, clear_after_read: bool) -> None:
-        with _core.name_scope("TensorArray"):
-            handle, self._flow = _core.op(
-                "TensorArrayV3",
-                as_index(size),
-                clear_after_read=clear_after_read,
-                identical_element_shapes=self._infer_shape,
-                **self._fields,
-            )
-        self._resource = _Resource(handle, self)
+        handle, flow = _core.op(
+            "TensorArrayV3",
+            as_index(size),
+            clear_after_read=clear_after_read,
+            identical_element_shapes=self._infer_shape,
+            **self._fields,
+        )
+        handle.op._node.name_after_scope()
+        self._resume(handle, flow)
         self._fixed_size = None if self.dynamic_size else _core.static_value(as_index(size))
+
+    def _resume(self, handle: Tensor | None, flow: Tensor) -> None:
+        if handle is None:
+            raise ValueError("pass `flow` by keyword, or with its array's `handle`")
+        self._resource, self._flow = _Resource(handle, self), flow
 
     @property
     def handle(self) -> Tensor:
@@ -73,6 +79,8 @@ class LegacyTensorArray(TensorArray):
         attrs: dict[str, Any] = {} if method == "size" else {"dtype": self.dtype}
         if method == "gather":
             attrs["element_shape"] = self.element_shape
+        if method == "concat":
+            attrs["element_shape_except0"] = self.element_shape[1:]
         op_name = f"TensorArray{method.title()}V3"
         found = _core.op(op_name, self.handle, *map(as_index, indices), self._flow, **attrs)
         result: Tensor = found[0] if method == "concat" else found

@@ -14,19 +14,21 @@ if TYPE_CHECKING:
 Binary = Callable[[Any, Any], "Tensor"]
 
 
-def _binary(function: str, node_name: str, reflection: str) -> tuple[Binary, Binary]:
-    """`x op y` and `y op x`. The functions of `tf.math` cannot be imported this early."""
+def _binary(
+    function: str, node_name: str, reflection: str, module: str = "math"
+) -> tuple[Binary, Binary]:
+    """`x op y` and `y op x`. The functions of `module` cannot be imported this early."""
 
     def forward(x: Any, y: Any) -> Any:
         try:
-            return getattr(tf.math, function)(x, y, name=node_name)
+            return getattr(getattr(tf, module), function)(x, y, name=node_name)
         except (TypeError, ValueError):
             if isinstance(y, CompositeTensor) and hasattr(y, reflection):
                 return NotImplemented
             raise
 
     def reflected(x: Any, y: Any) -> Any:
-        return getattr(tf.math, function)(y, x, name=node_name)
+        return getattr(getattr(tf, module), function)(y, x, name=node_name)
 
     return forward, reflected
 
@@ -53,7 +55,7 @@ class Operators:
     __floordiv__, __rfloordiv__ = _binary("floordiv", "floordiv", "__rfloordiv__")
     __mod__, __rmod__ = _binary("floormod", "mod", "__rmod__")
     __pow__, __rpow__ = _binary("pow", "pow", "__rpow__")
-    __matmul__, __rmatmul__ = _binary("matmul", "matmul", "__rmatmul__")
+    __matmul__, __rmatmul__ = _binary("matmul", "matmul", "__rmatmul__", "linalg")
     __and__, __rand__ = _logical("logical_and", "_and", "__rand__")
     __or__, __ror__ = _logical("logical_or", "_or", "__ror__")
     __xor__, __rxor__ = _logical("logical_xor", "_xor", "__rxor__")

@@ -157,7 +157,7 @@ class RaggedTensor(CompositeTensor, Operators):
         ids: Tensor = _core.composite("ragged.value_rowids", self)
         return ids
 
-    def bounding_shape(self, axis: Any = None, out_type: Any = dtypes.int64) -> Tensor:
+    def bounding_shape(self, axis: Any = None, *, out_type: Any = dtypes.int64) -> Tensor:
         """The shape of `to_tensor()`."""
         longest = [tf.maximum(tf.reduce_max(s[1:] - s[:-1]), 0) for s in self.nested_row_splits]
         sizes = tf.concat(

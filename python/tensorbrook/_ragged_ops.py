@@ -9,6 +9,7 @@ import tensorbrook as tf
 from tensorbrook import _core, dtypes, math
 from tensorbrook._array import concat, gather, where
 from tensorbrook._array import stack as dense_stack
+from tensorbrook._clipping import clip_by_value
 from tensorbrook._composite import CompositeTensor
 from tensorbrook._creation import size
 from tensorbrook._dispatch import (
@@ -136,7 +137,7 @@ def _slice_rows(x: RaggedTensor, part: slice) -> Any:
         if given is None:
             return starts + default
         given = math.cast(given, dtypes.int64)
-        return starts + math.clip_by_value(where(given < 0, given + lengths, given), low, high)
+        return starts + clip_by_value(where(given < 0, given + lengths, given), low, high)
 
     first, last = (low, high) if step > 0 else (high, low)
     return _gather(

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorbrook as tf
 from tensorbrook import _core, dtypes
+from tensorbrook._api import R
 from tensorbrook._composite import CompositeTensor
 from tensorbrook._records import Record
 from tensorbrook._shape import TensorShape
@@ -27,7 +29,11 @@ class TensorArray(CompositeTensor):
     def __new__(cls, *args: Any, **kwargs: Any) -> TensorArray:
         kind: type[TensorArray] = cls
         if cls is TensorArray and (args or kwargs):  # A copy passes no arguments.
-            if not _core.is_tracing():
+            if kwargs.get("handle") is not None:
+                kind = tf._legacy_tensor_array.LegacyTensorArray
+            elif kwargs.get("flow") is not None:
+                kind = TensorArray
+            elif not _core.is_tracing():
                 kind = _EagerTensorArray
             elif not tf._legacy_tensor_array.is_control_flow_v2 and not _core.is_tracing_function():
                 kind = tf._legacy_tensor_array.LegacyTensorArray
@@ -40,22 +46,31 @@ class TensorArray(CompositeTensor):
         dynamic_size: bool | None = None,
         clear_after_read: bool | None = None,
         tensor_array_name: str | None = None,
-        handle: None = None,
-        flow: None = None,
+        handle: Tensor | None = None,
+        flow: Tensor | None = None,
         infer_shape: bool = True,
         element_shape: Any = None,
         colocate_with_first_write_call: bool = True,
         name: str | None = None,
     ) -> None:
-        if size is None:
-            raise ValueError("a TensorArray needs a size; use 0 with dynamic_size=True")
+        if (size is None) == (flow is None):
+            raise ValueError("a TensorArray needs either a size, which may be 0, or a flow")
         self._infer_shape = infer_shape
         self._fields = {
             "dtype": dtypes.as_dtype(dtype),
             "dynamic_size": bool(dynamic_size),
             "element_shape": TensorShape(element_shape),
         }
-        self._start(size, clear_after_read is not False)
+        if flow is not None:
+            self._resume(handle, flow)
+            return
+        with _core.name_scope(name or "TensorArray"):
+            self._start(size, clear_after_read is not False)
+
+    def _resume(self, handle: Tensor | None, flow: Tensor) -> None:
+        if flow.dtype is not dtypes.variant:
+            raise ValueError(f"a flow of {flow.dtype.name} needs the keyword argument `handle`")
+        self._fields |= {"flow": flow, "shape": TensorShape([None])}
 
     def _start(self, size: Any, clear_after_read: bool) -> None:
         self._fields = self._reserved(size)._fields
@@ -82,6 +97,11 @@ class TensorArray(CompositeTensor):
     @property
     def element_shape(self) -> TensorShape:
         return TensorShape(self._fields["element_shape"])
+
+    @property
+    def handle(self) -> Tensor | None:
+        """None, but for an array that was made in a graph after `disable_control_flow_v2()`."""
+        return None
 
     @property
     def flow(self) -> Tensor:
@@ -113,53 +133,69 @@ class TensorArray(CompositeTensor):
         return result
 
     def size(self, name: str | None = None) -> Tensor:
-        return self._get("size")
+        return _named(name, self._get, "size")
 
     def read(self, index: Any, name: str | None = None) -> Tensor:
         """The element at `index`; zeros if it was never written."""
-        return self._get("read", index)
+        return _named(name, self._get, "read", index)
 
     def gather(self, indices: Any, name: str | None = None) -> Tensor:
         """The elements at `indices`, as the rows of one tensor."""
-        return self._get("gather", indices)
+        return _named(name, self._get, "gather", indices)
 
     def stack(self, name: str | None = None) -> Tensor:
         """All elements, as the rows of one tensor."""
-        return self._get("stack")
+        return _named(name, self._get, "stack")
 
     def concat(self, name: str | None = None) -> Tensor:
         """All elements, joined along their first axis."""
-        return self._get("concat")
+        return _named(name, self._get, "concat")
 
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
         value = self._element(value)
-        return self._put("write", value.ndim, as_index(index), value)
+        return _named(name, self._put, "write", value.ndim, as_index(index), value)
 
     def scatter(self, indices: Any, value: Any, name: str | None = None) -> TensorArray:
         """Writes the rows of `value` at `indices`."""
         value = self._element(value)
-        return self._put("scatter", value.shape[1:].rank, as_index(indices), value)
+        return _named(name, self._put, "scatter", value.shape[1:].rank, as_index(indices), value)
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         """Replaces the elements by the rows of `value`."""
         value = self._element(value)
-        return self._put("unstack", value.shape[1:].rank, value)
+        return _named(name, self._put, "unstack", value.shape[1:].rank, value)
 
     def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
         """Replaces the elements by pieces of `value` with these numbers of rows."""
-        return self._put("split", None, self._element(value), tf.cast(lengths, dtypes.int64))
+        return _named(
+            name, self._put, "split", None, self._element(value), tf.cast(lengths, dtypes.int64)
+        )
 
     def identity(self) -> TensorArray:
         return self
 
-    def close(self, name: str | None = None) -> None:
-        """Does nothing: an array is freed when nothing holds it."""
+    def close(self, name: str | None = None) -> Any:
+        """An op that does nothing: an array is freed when nothing holds it."""
+        return tf.no_op(name)
+
+
+def _named(name: str | None, method: Callable[..., R], *arguments: Any) -> R:
+    """In a graph, the op that gives the result is called `name`."""
+    if name is None or not _core.is_tracing():
+        return method(*arguments)
+    with _core.name_scope(name):
+        result = method(*arguments)
+        last: Any = result.flow if isinstance(result, TensorArray) else result
+        _core.in_trace(last).op._node.name_after_scope()
+    return result
 
 
 def as_index(value: Any) -> Tensor:
-    return (
-        tf.cast(value, dtypes.int32) if tf.is_tensor(value) else _core.convert(value, dtypes.int32)
-    )
+    if not tf.is_tensor(value):
+        return _core.convert(value, dtypes.int32)
+    if not value.dtype.is_integer:
+        raise TypeError(f"a TensorArray's indices must be integers, not {value.dtype.name}")
+    return tf.cast(value, dtypes.int32)
 
 
 class _EagerTensorArray(TensorArray):
@@ -214,8 +250,8 @@ class _EagerTensorArray(TensorArray):
             return item
         items = [self._at(int(i)) for i in (indices[0] if indices else range(len(self._items)))]
         if not items:
-            known = self.element_shape.is_fully_defined() and method != "concat"
-            return tf.zeros([0, *(self.element_shape if known else [])], self.dtype)
+            row = self.element_shape[1:] if method == "concat" else self.element_shape
+            return tf.zeros([0, *(row if row.is_fully_defined() else [])], self.dtype)
         return tf.concat(items, 0) if method == "concat" else tf.stack(items)
 
     def _put(self, method: str, element_rank: int | None, *arguments: Tensor) -> TensorArray:
@@ -225,9 +261,15 @@ class _EagerTensorArray(TensorArray):
         if method == "write":
             pairs = [arguments]
         elif method == "scatter":
-            pairs = zip(*arguments, strict=True)
+            indices, rows = arguments
+            if len(indices) != len(rows):
+                raise ValueError(f"cannot scatter {len(rows)} rows to {len(indices)} indices")
+            pairs = zip(indices, rows, strict=True)
         else:
             pieces = getattr(tf, method)(*arguments)
+            if method == "split" and len(pieces) != len(self._items) and not self.dynamic_size:
+                message = f"{len(pieces)} lengths for an array of fixed size {len(self._items)}"
+                raise InvalidArgumentError(None, None, message)
             if len(pieces) > len(self._items) and not self.dynamic_size:
                 raise ValueError(f"{len(pieces)} tensors do not fit an array of {len(self._items)}")
             self._infer_shape &= method == "unstack"
@@ -257,6 +299,10 @@ class TensorArraySpec(TypeSpec):
             dynamic_size,
             size,
         )
+
+    @staticmethod
+    def from_value(value: TensorArray) -> TypeSpec:
+        return value._type_spec
 
     def _parts(self) -> tuple[Record, tuple[Any, ...]]:
         return _RECORD, self._fields

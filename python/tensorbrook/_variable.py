@@ -32,6 +32,15 @@ class VariableAggregation(enum.Enum):
     ONLY_FIRST_REPLICA = 2
 
 
+class VariableSynchronization(enum.Enum):
+    """When replicas agree on a variable. It changes nothing: here they do so at each write."""
+
+    AUTO = 0
+    NONE = 1
+    ON_WRITE = 2
+    ON_READ = 3
+
+
 class Variable(Operators):
     """A tensor that can be assigned to, and that keeps its value between calls of a function.
 
@@ -57,6 +66,7 @@ class Variable(Operators):
         synchronization: Any = None,
         aggregation: Any = None,
         shape: Any = None,
+        *,
         use_resource: bool | None = None,
     ) -> None:
         if initial_value is None:

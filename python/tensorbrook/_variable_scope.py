@@ -234,12 +234,19 @@ def get_variable(
         return _from_weight(_core.get_variable(request), collections)
 
 
+def get_local_variable(name: str, *args: Any, **options: Any) -> Any:
+    """As `get_variable`, for one that is not trained or saved: it joins `LOCAL_VARIABLES`."""
+    collections = [*(options.pop("collections", None) or ()), GraphKeys.LOCAL_VARIABLES]
+    options.update(trainable=False, collections=collections)
+    return get_variable(name, *args, **options)
+
+
 def _option(key: str) -> tuple[Any, Callable[[VariableScope, Any], None]]:
     def read(scope: VariableScope) -> Any:
         return _for_python(scope._native.options())[key]
 
-    def write(scope: VariableScope, value: Any) -> None:
-        scope._native.update(_for_engine({key: value}))
+    def write(self: VariableScope, value: Any) -> None:
+        self._native.update(_for_engine({key: value}))
 
     return property(read), write
 
@@ -247,10 +254,21 @@ def _option(key: str) -> tuple[Any, Callable[[VariableScope, Any], None]]:
 class VariableScope:
     """A prefix for names and defaults for `get_variable`. Pass it to `variable_scope` to return."""
 
-    def __init__(self, native: _core.ScopeState) -> None:
-        self._native = native
-        self.name = native.name
-        self.original_name_scope = native.name_scope
+    _native: _core.ScopeState
+
+    def __init__(self, reuse: Any, name: str = "", **options: Any) -> None:
+        """A scope of that whole name, which inherits nothing. `options` are `variable_scope`'s."""
+        with _graph.Graph().as_default(), variable_scope(name, reuse=reuse, **options):
+            self._native = _core.current_variable_scope()
+
+    @property
+    def name(self) -> str:
+        return self._native.name
+
+    @property
+    def original_name_scope(self) -> str:
+        """The name scope that it first opened."""
+        return self._native.name_scope
 
     reuse, _set_reuse = _option("reuse")
     initializer, set_initializer = _option("initializer")
@@ -293,7 +311,9 @@ _SCOPES: weakref.WeakValueDictionary[int, VariableScope] = weakref.WeakValueDict
 def get_variable_scope() -> VariableScope:
     """The innermost open scope of this thread, or the root scope."""
     native = _core.current_variable_scope()
-    return _SCOPES.setdefault(native.id, VariableScope(native))
+    scope = object.__new__(VariableScope)
+    scope._native = native
+    return _SCOPES.setdefault(native.id, scope)
 
 
 class variable_scope:
@@ -368,28 +388,5 @@ class variable_scope:
         self._open.pop().close()
 
 
-def fixed_size_partitioner(num_shards: int, axis: int = 0) -> Callable[..., list[int]]:
-    """Cuts a variable into `num_shards` parts of nearly equal size along `axis`."""
-    return lambda shape, dtype: _core.partition(shape, dtype, num_shards, axis, False)
-
-
-def variable_axis_size_partitioner(max_shard_bytes: int, axis: int = 0) -> Callable[..., list[int]]:
-    """Cuts a variable along `axis` into the fewest parts of at most `max_shard_bytes`."""
-    return lambda shape, dtype: _core.partition(shape, dtype, max_shard_bytes, axis, True)
-
-
 def no_regularizer(_: Tensor) -> None:
     """Keeps a scope's regularizer from a variable."""
-
-
-def make_template(name_: str, func_: Callable[..., Any], **kwargs: Any) -> Callable[..., Any]:
-    """`func_` in a scope of its own: the first call makes its variables, for all calls."""
-    first: list[VariableScope] = []
-
-    def template(*args: Any, **more: Any) -> Any:
-        manager = variable_scope(first[0], reuse=True) if first else variable_scope(None, name_)
-        with manager as scope:
-            first[:] = first or [scope]
-            return func_(*args, **kwargs, **more)
-
-    return template

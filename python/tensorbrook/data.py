@@ -245,6 +245,7 @@ class Dataset:
         map_func: Callable[..., Any],
         num_parallel_calls: Any = None,
         deterministic: Any = None,
+        *,
         name: str | None = None,
     ) -> Dataset:
         """The results of `map_func`, which is traced now. A tuple gives it several arguments."""

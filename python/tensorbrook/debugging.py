@@ -25,7 +25,7 @@ def check_numerics(tensor: Any, message: str, name: str | None = None) -> Tensor
     return op("CheckNumerics", tensor, message=message)
 
 
-def _comparison(name: str, test: Callable[..., Tensor], sign: str) -> Callable[..., Any]:
+def _comparison(name: str, op_name: str, sign: str) -> Callable[..., Any]:
     def check(
         x: Any,
         y: Any,
@@ -35,17 +35,17 @@ def _comparison(name: str, test: Callable[..., Tensor], sign: str) -> Callable[.
     ) -> Any:
         x, y = matching(x, y)
         data = [message or "", f"Condition x {sign} y did not hold.", "x =", x, "y =", y]
-        return Assert(math.reduce_all(test(x, y)), data, summarize)
+        return Assert(math.reduce_all(op(op_name, x, y)), data, summarize)
 
     return api(name)(described(check, name, f"Fails unless `x {sign} y` for all elements."))
 
 
-assert_equal = _comparison("assert_equal", math.equal, "==")
-assert_none_equal = _comparison("assert_none_equal", math.not_equal, "!=")
-assert_less = _comparison("assert_less", math.less, "<")
-assert_less_equal = _comparison("assert_less_equal", math.less_equal, "<=")
-assert_greater = _comparison("assert_greater", math.greater, ">")
-assert_greater_equal = _comparison("assert_greater_equal", math.greater_equal, ">=")
+assert_equal = _comparison("assert_equal", "Equal", "==")
+assert_none_equal = _comparison("assert_none_equal", "NotEqual", "!=")
+assert_less = _comparison("assert_less", "Less", "<")
+assert_less_equal = _comparison("assert_less_equal", "LessEqual", "<=")
+assert_greater = _comparison("assert_greater", "Greater", ">")
+assert_greater_equal = _comparison("assert_greater_equal", "GreaterEqual", ">=")
 
 
 def assert_positive(

@@ -20,7 +20,7 @@ encode_jpeg = unary("EncodeJpeg", "The bytes of a JPEG file.", "image", False)
 
 
 @api("decode_image")
-def decode_image(contents: Any, channels: int | None = None, name: str | None = None) -> Tensor:
+def decode_image(contents: Any, channels: int | None = None, *, name: str | None = None) -> Tensor:
     """The uint8 image in the bytes of a PNG or JPEG file."""
     return op("DecodePng", contents, channels=channels)
 

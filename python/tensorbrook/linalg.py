@@ -7,16 +7,16 @@ from typing import Any
 import tensorbrook as tf
 from tensorbrook import _core
 from tensorbrook._api import api
+from tensorbrook._clipping import global_norm as global_norm
 from tensorbrook._convert import matching
 from tensorbrook._creation import eye as eye
 from tensorbrook._elementwise import binary, compound, op, unary
 from tensorbrook._missing import explain_missing_names
+from tensorbrook._products import einsum as einsum
+from tensorbrook._products import matmul as matmul
+from tensorbrook._products import tensordot as tensordot
 from tensorbrook._tensor import Tensor
-from tensorbrook.math import einsum as einsum
-from tensorbrook.math import global_norm as global_norm
 from tensorbrook.math import l2_normalize as l2_normalize
-from tensorbrook.math import matmul as matmul
-from tensorbrook.math import tensordot as tensordot
 
 det = unary("MatrixDeterminant", "The determinant.", "input", False)
 cholesky = unary("Cholesky", "The lower triangular `l` of `l @ adjoint(l)`.", "input", False)
@@ -39,7 +39,7 @@ def adjoint(matrix: Any, name: str | None = None) -> Tensor:
 
 @api("MatVec")
 def matvec(
-    a: Any, b: Any, transpose_a: bool = False, adjoint_a: bool = False, name: str | None = None
+    a: Any, b: Any, transpose_a: bool = False, adjoint_a: bool = False, *, name: str | None = None
 ) -> Tensor:
     """The product of matrices and vectors."""
     a, b = matching(a, b)
@@ -159,7 +159,7 @@ def svd(
 
 
 @api("pinv")
-def pinv(a: Any, rcond: Any = None, name: str | None = None) -> Tensor:
+def pinv(a: Any, rcond: Any = None, *, name: str | None = None) -> Tensor:
     """The pseudo-inverse. Singular values below `rcond` times the largest count as zero."""
     s, u, v = svd(a)
     if rcond is None:

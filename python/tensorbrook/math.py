@@ -1,4 +1,4 @@
-"""Arithmetic, comparisons, reductions and matrix products.
+"""Arithmetic, comparisons and reductions.
 
 Binary functions broadcast as NumPy does. Their operands must have one dtype, which a Python number
 takes from the other operand.
@@ -6,17 +6,44 @@ takes from the other operand.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import tensorbrook as tf
 from tensorbrook import _core, dtypes
 from tensorbrook._api import api
 from tensorbrook._convert import convert_to_tensor, matching
-from tensorbrook._elementwise import binary, compound, described, op, unary
+from tensorbrook._elementwise import binary, compound, op, unary
 from tensorbrook._missing import explain_missing_names
+from tensorbrook._reductions import argmax as argmax
+from tensorbrook._reductions import argmin as argmin
+from tensorbrook._reductions import bincount as bincount
+from tensorbrook._reductions import confusion_matrix as confusion_matrix
+from tensorbrook._reductions import count_nonzero as count_nonzero
+from tensorbrook._reductions import cumprod as cumprod
+from tensorbrook._reductions import cumsum as cumsum
+from tensorbrook._reductions import cumulative_logsumexp as cumulative_logsumexp
+from tensorbrook._reductions import reduce_all as reduce_all
+from tensorbrook._reductions import reduce_any as reduce_any
+from tensorbrook._reductions import reduce_euclidean_norm as reduce_euclidean_norm
+from tensorbrook._reductions import reduce_logsumexp as reduce_logsumexp
+from tensorbrook._reductions import reduce_max as reduce_max
+from tensorbrook._reductions import reduce_mean as reduce_mean
+from tensorbrook._reductions import reduce_min as reduce_min
+from tensorbrook._reductions import reduce_prod as reduce_prod
+from tensorbrook._reductions import reduce_std as reduce_std
+from tensorbrook._reductions import reduce_sum as reduce_sum
+from tensorbrook._reductions import reduce_variance as reduce_variance
+from tensorbrook._reductions import segment_max as segment_max
+from tensorbrook._reductions import segment_mean as segment_mean
+from tensorbrook._reductions import segment_min as segment_min
+from tensorbrook._reductions import segment_prod as segment_prod
+from tensorbrook._reductions import segment_sum as segment_sum
+from tensorbrook._reductions import unsorted_segment_max as unsorted_segment_max
+from tensorbrook._reductions import unsorted_segment_mean as unsorted_segment_mean
+from tensorbrook._reductions import unsorted_segment_min as unsorted_segment_min
+from tensorbrook._reductions import unsorted_segment_prod as unsorted_segment_prod
+from tensorbrook._reductions import unsorted_segment_sum as unsorted_segment_sum
 from tensorbrook._tensor import Tensor
-from tensorbrook.errors import EinsumError, InvalidArgumentError
 
 negative = unary("Neg", "`-x`.")
 sign = unary("Sign", "-1, 0 or 1.")
@@ -92,37 +119,6 @@ zeta = binary("Zeta", "The Hurwitz zeta function.", ("x", "q"))
 nextafter = binary("NextAfter", "The next number after `x1` towards `x2`.", ("x1", "x2"))
 mod = floormod
 
-segment_sum = binary(
-    "SegmentSum",
-    "The sum of the rows with each id; the ids are sorted.",
-    ("data", "segment_ids"),
-    False,
-)
-segment_mean = binary(
-    "SegmentMean",
-    "The mean of the rows with each id; the ids are sorted.",
-    ("data", "segment_ids"),
-    False,
-)
-segment_prod = binary(
-    "SegmentProd",
-    "The prod of the rows with each id; the ids are sorted.",
-    ("data", "segment_ids"),
-    False,
-)
-segment_max = binary(
-    "SegmentMax",
-    "The max of the rows with each id; the ids are sorted.",
-    ("data", "segment_ids"),
-    False,
-)
-segment_min = binary(
-    "SegmentMin",
-    "The min of the rows with each id; the ids are sorted.",
-    ("data", "segment_ids"),
-    False,
-)
-
 
 @api("Add", 2)
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -160,7 +156,7 @@ def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
     number = float if value.dtype.is_floating else int
     low = number(max(float(value.dtype.min), float(dtype.min)))
     high = number(min(value.dtype.max, dtype.max, key=float))
-    return cast(clip_by_value(value, low, high), dtype)
+    return cast(tf.clip_by_value(value, low, high), dtype)
 
 
 @api("Abs", 1)
@@ -237,271 +233,6 @@ def add_n(inputs: Any, name: str | None = None) -> Tensor:
 def betainc(a: Any, b: Any, x: Any, name: str | None = None) -> Tensor:
     """The regularized incomplete beta function."""
     return op("Betainc", a, b, x)
-
-
-@api("clip_by_value", 1)
-def clip_by_value(
-    t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None
-) -> Tensor:
-    """`t` limited to a range."""
-    return compound("clip_by_value", *matching(t, clip_value_min, clip_value_max))
-
-
-@api("clip_by_norm")
-def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Tensor:
-    """`t` scaled down, if needed, so that its L2 norm over `axes` is at most `clip_norm`."""
-    t, limit = matching(t, clip_norm)
-    return multiply(t * limit, rsqrt(maximum(reduce_sum(square(t), axes, True), square(limit))))
-
-
-def global_norm(t_list: Any, name: str | None = None) -> Tensor:
-    """The L2 norm of all the tensors together. None counts as nothing."""
-    return sqrt(add_n([reduce_sum(square(t)) for t in t_list if t is not None]))
-
-
-def clip_by_global_norm(
-    t_list: Any, clip_norm: Any, use_norm: Any = None, name: str | None = None
-) -> tuple[list[Any], Tensor]:
-    """The tensors scaled to a `global_norm` of at most `clip_norm`, and the norm before."""
-    norm = global_norm(t_list) if use_norm is None else _core.convert(use_norm)
-    scale = divide(clip_norm, maximum(norm, clip_norm))
-    return [None if t is None else scalar_mul(scale, t) for t in t_list], norm
-
-
-class _Reduction(Protocol):
-    def __call__(
-        self, input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-    ) -> Tensor: ...
-
-
-def _axes(x: Tensor, axis: Any) -> Any:
-    if axis is not None:
-        return axis
-    return op("Range", 0, op("Rank", x), 1) if x.ndim is None else list(range(x.ndim))
-
-
-def _reduction(op_name: str, what: str) -> _Reduction:
-    def reduce(
-        input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-    ) -> Tensor:
-        x = _core.convert(input_tensor)
-        return op(op_name, x, _axes(x, axis), keep_dims=keepdims)
-
-    doc = f"{what} over `axis`: one, a list, or None for all. `keepdims` leaves them with size 1."
-    return api(op_name)(described(reduce, op_name, doc))
-
-
-reduce_sum = _reduction("Sum", "The sum")
-reduce_mean = _reduction("Mean", "The mean")
-reduce_prod = _reduction("Prod", "The product")
-reduce_max = _reduction("Max", "The maximum")
-reduce_min = _reduction("Min", "The minimum")
-reduce_all = _reduction("All", "Whether all hold")
-reduce_any = _reduction("Any", "Whether any holds")
-reduce_euclidean_norm = _reduction("EuclideanNorm", "The L2 norm")
-
-
-@api("ReduceLogSumExp")
-def reduce_logsumexp(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """`log(reduce_sum(exp(x)))`, without overflow."""
-    axes = None if axis is None else cast(axis, dtypes.int32)
-    return compound("reduce_logsumexp", _core.convert(input_tensor), axes, bool(keepdims))
-
-
-@api("reduce_variance")
-def reduce_variance(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """The variance of the population."""
-    x = _core.convert(input_tensor)
-    if x.dtype.is_integer:
-        raise TypeError("the input must be real or complex, but is an integer tensor")
-    deviation = x - reduce_mean(x, axis, True)
-    return reduce_mean(real(deviation * conj(deviation)), axis, keepdims)
-
-
-@api("reduce_std")
-def reduce_std(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """The standard deviation of the population."""
-    return sqrt(reduce_variance(input_tensor, axis, keepdims))
-
-
-@api("count_nonzero")
-def count_nonzero(
-    input: Any,
-    axis: Any = None,
-    keepdims: bool = False,
-    dtype: Any = dtypes.int64,
-    name: str | None = None,
-) -> Tensor:
-    """How many elements are not zero."""
-    return reduce_sum(cast(not_equal(input, tf.zeros_like(input)), dtype), axis, keepdims)
-
-
-@api("ArgMax")
-def argmax(
-    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
-) -> Tensor:
-    """The first index of the largest element along `axis`, by default 0."""
-    return op("ArgMax", input, 0 if axis is None else axis, output_type=output_type)
-
-
-@api("ArgMin")
-def argmin(
-    input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
-) -> Tensor:
-    """The first index of the smallest element along `axis`, by default 0."""
-    return op("ArgMin", input, 0 if axis is None else axis, output_type=output_type)
-
-
-def _running(op_name: str, what: str) -> Callable[..., Tensor]:
-    def run(
-        x: Any,
-        axis: Any = 0,
-        exclusive: bool = False,
-        reverse: bool = False,
-        name: str | None = None,
-    ) -> Tensor:
-        return op(op_name, x, axis, exclusive=exclusive, reverse=reverse)
-
-    doc = f"The running {what} along `axis`. `exclusive` leaves each element out of its own."
-    return api(op_name)(described(run, op_name, doc))
-
-
-cumsum = _running("Cumsum", "sums")
-cumprod = _running("Cumprod", "products")
-cumulative_logsumexp = _running("CumulativeLogsumexp", "`reduce_logsumexp`")
-
-
-def _unsorted(op_name: str, what: str) -> Callable[..., Tensor]:
-    def reduce(data: Any, segment_ids: Any, num_segments: Any, name: str | None = None) -> Tensor:
-        return op(op_name, data, segment_ids, num_segments)
-
-    return api(op_name)(described(reduce, op_name, f"The {what} of the rows with each id."))
-
-
-unsorted_segment_sum = _unsorted("UnsortedSegmentSum", "sum")
-unsorted_segment_prod = _unsorted("UnsortedSegmentProd", "product")
-unsorted_segment_max = _unsorted("UnsortedSegmentMax", "maximum")
-unsorted_segment_min = _unsorted("UnsortedSegmentMin", "minimum")
-
-
-@api("UnsortedSegmentMean")
-def unsorted_segment_mean(
-    data: Any, segment_ids: Any, num_segments: Any, name: str | None = None
-) -> Tensor:
-    """The mean of the rows with each id, and 0 if there are none."""
-    counts = unsorted_segment_sum(tf.ones_like(data), segment_ids, num_segments)
-    return unsorted_segment_sum(data, segment_ids, num_segments) / maximum(counts, 1)
-
-
-@api("bincount")
-def bincount(
-    arr: Any,
-    weights: Any = None,
-    minlength: Any = None,
-    maxlength: Any = None,
-    dtype: Any = dtypes.int32,
-    name: str | None = None,
-) -> Tensor:
-    """How often each integer from 0 up occurs, or the sum of its weights."""
-    arr = cast(arr, dtypes.int32)
-    size = maximum(reduce_max(arr) + 1, 0 if minlength is None else minlength)
-    size = size if maxlength is None else minimum(size, maxlength)
-    return op("Bincount", arr, size, _core.convert([], dtype) if weights is None else weights)
-
-
-@api("confusion_matrix")
-def confusion_matrix(
-    labels: Any,
-    predictions: Any,
-    num_classes: Any = None,
-    weights: Any = None,
-    dtype: Any = dtypes.int32,
-    name: str | None = None,
-) -> Tensor:
-    """How often each label, a row, met each prediction, a column."""
-    pairs = tf.stack([cast(labels, dtypes.int64), cast(predictions, dtypes.int64)], 1)
-    count = reduce_max(pairs) + 1 if num_classes is None else cast(num_classes, dtypes.int64)
-    amounts = tf.ones_like(pairs[:, 0], dtype) if weights is None else cast(weights, dtype)
-    return tf.scatter_nd(pairs, amounts, [count, count])
-
-
-@api("MatMul")
-def matmul(
-    a: Any,
-    b: Any,
-    transpose_a: bool = False,
-    transpose_b: bool = False,
-    adjoint_a: bool = False,
-    adjoint_b: bool = False,
-    a_is_sparse: bool = False,
-    b_is_sparse: bool = False,
-    output_type: Any = None,
-    grad_a: bool = False,
-    grad_b: bool = False,
-    name: str | None = None,
-) -> Tensor:
-    """The product of the matrices in the last two axes. The other axes broadcast."""
-    if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
-        raise ValueError("an operand can be transposed or adjoint, but not both")
-    if not (isinstance(a, Tensor) and isinstance(b, Tensor)):
-        a, b = matching(a, b)
-    if output_type is not None:
-        a, b = cast(a, output_type), cast(b, output_type)
-    if a.dtype is not b.dtype and _core.is_tracing():
-        raise TypeError(f"`a` and `b` must have the same dtype, got {a.dtype!r} != {b.dtype!r}")
-    return compound("matmul", a, b, *map(bool, (transpose_a, transpose_b, adjoint_a, adjoint_b)))
-
-
-@api("einsum", names_last_op=False)
-def _einsum_by_ops(equation: str, *inputs: Any, name: str | None = None) -> Tensor:
-    """`einsum` where a tape or a graph must see it, or an operand needs converting."""
-    tensors = matching(*inputs)
-    if len({x.dtype for x in tensors}) > 1 and _core.is_tracing():
-        raise TypeError(f"the operands must have one dtype, but have {[x.dtype for x in tensors]}")
-    return _core.einsum(equation, tensors)
-
-
-_einsum_in_place = _core.einsum_in_place
-
-
-def einsum(equation: str, *inputs: Any, optimize: Any = None, name: str | None = None) -> Tensor:
-    """A sum of products of any number of operands, in Einstein's notation: "bij,bjk->bik".
-
-    A repeated label reads a diagonal, or in the output writes one; `...` stands for axes that
-    broadcast. The order of the products is always searched for, whatever `optimize` says. NumPy's
-    arrays are read in place, with any strides.
-    """
-    try:
-        result = _einsum_in_place(equation, inputs)
-        return _einsum_by_ops(equation, *inputs, name=name) if result is None else result
-    except InvalidArgumentError as error:
-        raise EinsumError(None, None, error.message) from None
-
-
-@api("Tensordot")
-def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
-    """Sums over the last `axes` axes of `a` and the first of `b`, or over two lists of axes."""
-    a, b = matching(a, b)
-    if a.ndim is None or b.ndim is None:
-        raise ValueError("tensordot needs operands of known rank")
-    axes = tf.get_static_value(axes)
-    if not hasattr(axes, "__len__"):
-        axes = range(a.ndim - axes, a.ndim), range(axes)
-    of_a, of_b = (list(x) if hasattr(x, "__len__") else [x] for x in axes)
-    if len(of_a) != len(of_b) or len(of_a) > min(a.ndim, b.ndim):
-        raise ValueError(f"cannot contract the axes {of_a} of {a.shape} with {of_b} of {b.shape}")
-    labels = [chr(0x100 + i) if i >= 26 else chr(ord("a") + i) for i in range(a.ndim + b.ndim)]
-    left, right = labels[: a.ndim], labels[a.ndim :]
-    for i, j in zip(of_a, of_b, strict=True):
-        right[j] = left[i]
-    output = [label for label in left + right if (label in left) != (label in right)]
-    return einsum(f"{''.join(left)},{''.join(right)}->{''.join(output)}", a, b)
 
 
 @api("l2_normalize")

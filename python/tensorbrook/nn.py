@@ -10,6 +10,7 @@ from tensorbrook import _core
 from tensorbrook._api import api
 from tensorbrook._convert import matching
 from tensorbrook._elementwise import compound, described, op, unary
+from tensorbrook._losses import reduce_losses
 from tensorbrook._missing import explain_missing_names
 from tensorbrook._tensor import Tensor
 from tensorbrook.math import in_top_k as in_top_k
@@ -288,7 +289,9 @@ def embedding_lookup(
     params: Any, ids: Any, max_norm: Any = None, name: str | None = None
 ) -> Tensor:
     """The rows of `params` at `ids`, clipped to `max_norm` if that is given."""
-    rows = tf.gather(tf.concat(params, 0) if isinstance(params, list) else params, ids, name=name)
+    rows = tf.gather(
+        tf.concat(params, 0) if isinstance(params, (list, tuple)) else params, ids, name=name
+    )
     return rows if max_norm is None else tf.clip_by_norm(rows, max_norm, [-1])
 
 
@@ -296,7 +299,7 @@ def compute_average_loss(
     per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None
 ) -> Tensor:
     """The sum, over `global_batch_size`: by default the rows that all replicas have together."""
-    losses = tf.keras.losses.reduce_losses(per_example_loss, sample_weight, "none")
+    losses = reduce_losses(per_example_loss, sample_weight, "none")
     if global_batch_size is None:
         global_batch_size = _core.distribute.all_reduce(False, tf.shape(losses)[0])
     return tf.math.divide_no_nan(tf.reduce_sum(losses), tf.cast(global_batch_size, losses.dtype))

@@ -53,6 +53,7 @@ def stft(
     frame_length: int,
     frame_step: int,
     fft_length: int | None = None,
+    *,
     name: str | None = None,
 ) -> Tensor:
     """The short-time transform under a Hann window: [..., frames, frequencies]."""

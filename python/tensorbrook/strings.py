@@ -11,12 +11,22 @@ from tensorbrook._elementwise import binary, op, unary
 from tensorbrook._missing import explain_missing_names
 from tensorbrook._tensor import Tensor
 
-lower = unary("StringLower", "With ASCII's letters in lower case.", "input")
-upper = unary("StringUpper", "With ASCII's letters in upper case.", "input")
 strip = unary("StringStrip", "Without white space at both ends.", "input")
 regex_full_match = binary(
     "RegexFullMatch", "Whether each matches all of an RE2 pattern.", ("input", "pattern"), False
 )
+
+
+@api("StringLower", 1)
+def lower(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
+    """With ASCII's letters in lower case, or all letters if `encoding` is "utf-8"."""
+    return op("StringLower", input, encoding=encoding)
+
+
+@api("StringUpper", 1)
+def upper(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
+    """As `lower`, in upper case."""
+    return op("StringUpper", input, encoding=encoding)
 
 
 @api("AsString", 1)

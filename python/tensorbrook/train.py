@@ -165,7 +165,8 @@ class CheckpointManager:
     @property
     def latest_checkpoint(self) -> str | None:
         """The last of `checkpoints`; with none, the folder's latest."""
-        return (self.checkpoints or [latest_checkpoint(self.directory)])[-1]
+        kept = self.checkpoints
+        return kept[-1] if kept else latest_checkpoint(self.directory)
 
     @property
     def checkpoints(self) -> list[str]:

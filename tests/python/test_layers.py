@@ -105,7 +105,7 @@ def test_shapes_and_sizes_of_a_convolutional_model():
     )
     model.build([None, 8, 8, 1])
     lines = []
-    model.summary(lines.append)
+    model.summary(print_fn=lines.append)
     assert (model.output_shape, model.count_params()) == ((None, 36), 40)
     assert re.match(r"conv2d \(Conv2D\) +\(None, 6, 6, 4\) +40", lines[3])
 
@@ -148,3 +148,19 @@ def test_the_examples_of_the_manual_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert blocks
     exec("\n".join(blocks), {"__name__": "manual"})
+
+
+def test_einsum_dense_finds_the_shapes_of_its_weights():
+    layer = layers.EinsumDense(
+        "btf,fhk->bthk", (None, 2, 3), bias_axes="h", bias_initializer="ones"
+    )
+    x = np.float32(X).reshape(4, 16, 2)
+    y = layer(x)
+    assert [w.shape for w in layer.weights] == [(2, 2, 3), (2, 1)]
+    assert_allclose(y, np.tensordot(x, layer.kernel.numpy(), 1) + 1, atol=1e-5)
+    with pytest.raises(ValueError, match="'z'"):
+        layers.EinsumDense("ab,bz->ac", 2)(X)
+
+
+def test_elu_takes_its_alpha():
+    assert_allclose(keras.activations.elu([-1.0, 2.0], 0.5), [np.expm1(-1) / 2, 2], 1e-6)

@@ -161,3 +161,20 @@ def test_nest_orders_dicts_by_key_and_checks_structures():
         tf.nest.assert_same_structure([1], (1,))
     with pytest.raises(ValueError):
         tf.nest.map_structure(max, [1], [1, 2])
+
+
+def test_dispatch_can_be_undone():
+    class Box(tf.experimental.ExtensionType):
+        inner: tf.Tensor
+        dtype: tf.DType = tf.int32
+
+    @tf.experimental.dispatch_for_api(tf.size, {"input": Box})
+    def size(input, out_type=None):
+        return 7
+
+    assert tf.size(Box(1)) == 7 and not tf.is_tensor(Box(1))
+    tf.experimental.unregister_dispatch_for(size)
+    with pytest.raises(ValueError, match="convert"):
+        tf.size(Box(1))
+    with pytest.raises(ValueError, match="not registered"):
+        tf.experimental.unregister_dispatch_for(size)

@@ -6,6 +6,7 @@ from typing import Any
 
 import tensorbrook as tf
 from tensorbrook import _core, nest
+from tensorbrook._losses import reduce_losses
 from tensorbrook.autograph._conversion import convert
 from tensorbrook.keras import losses, metrics
 from tensorbrook.keras._layer import mask_of
@@ -56,7 +57,7 @@ class _PerOutput:
 def _masked(weights: Any, mask: Any) -> Any:
     if mask is None:
         return weights
-    return losses.reduce_losses(tf.cast(mask, tf.float32), weights, "none")
+    return reduce_losses(tf.cast(mask, tf.float32), weights, "none")
 
 
 class CompiledLoss(_PerOutput):
@@ -111,7 +112,7 @@ class CompiledLoss(_PerOutput):
             weights = tf.math.divide_no_nan(weights, tf.reduce_mean(tf.cast(mask, tf.float32)))
         if is_loss:
             return function(labels, y, weights)
-        return losses.reduce_losses(convert(function)(labels, y), weights, "auto")
+        return reduce_losses(convert(function)(labels, y), weights, "auto")
 
 
 def _accuracy_for(labels: Any, y: Any) -> Any:

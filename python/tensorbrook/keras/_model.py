@@ -16,8 +16,9 @@ from tensorbrook.keras import _batches, _symbolic, metrics, optimizers
 from tensorbrook.keras._batches import Batches, unpack
 from tensorbrook.keras._compiled import CompiledLoss, CompiledMetrics
 from tensorbrook.keras._layer import Layer, unique
+from tensorbrook.keras._progress import CallbackList
 from tensorbrook.keras._summary import summarize
-from tensorbrook.keras.callbacks import Callback, CallbackList, History
+from tensorbrook.keras.callbacks import Callback, History
 
 Path = str | os.PathLike[str]
 
@@ -114,7 +115,7 @@ class Model(Layer):
         children = (v for child in self._held(Trackable) for v in getattr(child, "variables", ()))
         return unique([*children, *self._held(Variable)])
 
-    def summary(self, print_fn: Callable[[str], Any] | None = None) -> None:
+    def summary(self, *, print_fn: Callable[[str], Any] | None = None) -> None:
         """Prints a table of the layers, with the shapes of their outputs and their sizes."""
         for line in summarize(self):
             (print_fn or print)(line)
@@ -127,6 +128,7 @@ class Model(Layer):
         loss_weights: Any = None,
         weighted_metrics: Any = None,
         run_eagerly: bool | None = None,
+        *,
         jit_compile: bool | None = None,
     ) -> None:
         """Sets what `fit` and `evaluate` use. Each may be given by name.
@@ -299,6 +301,7 @@ class Model(Layer):
         sample_weight: Any = None,
         steps: int | None = None,
         callbacks: Iterable[Callback] | None = None,
+        *,
         return_dict: bool = False,
     ) -> Any:
         """The loss over data as `fit` takes it; with metrics, a list of the loss and those."""
@@ -361,7 +364,12 @@ class Model(Layer):
     ) -> None:
         """Writes a SavedModel, for `load_model`, `tf.saved_model.load` and serving."""
         tf.keras.models.save_model(
-            self, filepath, overwrite, include_optimizer, save_format, signatures
+            self,
+            filepath,
+            overwrite,
+            save_format,
+            include_optimizer=include_optimizer,
+            signatures=signatures,
         )
 
     def export(self, filepath: Path) -> None:
@@ -371,7 +379,7 @@ class Model(Layer):
     def _serving_function(self) -> Any:
         return tf.keras._saving.serving_function(self)
 
-    def save_weights(self, filepath: Path, save_format: str | None = None) -> None:
+    def save_weights(self, filepath: Path, *, save_format: str | None = None) -> None:
         """Writes a checkpoint of its variables and its optimizer's, with that prefix."""
         refuse_other_formats(filepath, save_format)
         train.write_variables(self, filepath, keep=0)

@@ -98,8 +98,9 @@ def save_model(
     model: Model,
     filepath: Path,
     overwrite: bool = True,
-    include_optimizer: bool = True,
     save_format: str | None = None,
+    *,
+    include_optimizer: bool = True,
     signatures: Any = None,
 ) -> None:
     """See `Model.save`. Without `overwrite`, an existing path raises FileExistsError."""

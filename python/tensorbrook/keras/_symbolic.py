@@ -122,7 +122,7 @@ def trace(body: Callable[..., Any], specs: Any, name: str) -> _core.Trace:
 
 
 def _as_layer(function: Callable[..., Any]) -> Any:
-    return tf.keras.layers.TFOpLambda(function)
+    return tf.keras.layers._plain.TFOpLambda(function)
 
 
 def _on_stand_ins(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

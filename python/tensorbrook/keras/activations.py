@@ -8,13 +8,7 @@ import tensorbrook as tf
 from tensorbrook._missing import explain_missing_names
 from tensorbrook._named import find_named
 
-elu, selu, gelu, relu6, leaky_relu = (
-    tf.nn.elu,
-    tf.nn.selu,
-    tf.nn.gelu,
-    tf.nn.relu6,
-    tf.nn.leaky_relu,
-)
+selu, gelu, relu6, leaky_relu = tf.nn.selu, tf.nn.gelu, tf.nn.relu6, tf.nn.leaky_relu
 softmax, log_softmax = tf.nn.softmax, tf.nn.log_softmax
 softplus, softsign = tf.nn.softplus, tf.nn.softsign
 sigmoid, tanh, exponential = tf.sigmoid, tf.tanh, tf.exp
@@ -24,6 +18,12 @@ swish = silu = tf.nn.silu
 def linear(x: Any) -> Any:
     """`x`."""
     return x
+
+
+def elu(x: Any, alpha: float = 1.0) -> Any:
+    """`alpha * (exp(x) - 1)` where `x` is negative."""
+    y = tf.nn.elu(x)
+    return y if alpha == 1 else tf.where(y > 0, y, alpha * y)
 
 
 def relu(x: Any, alpha: float = 0.0, max_value: float | None = None, threshold: float = 0.0) -> Any:

@@ -5,14 +5,11 @@ from __future__ import annotations
 import inspect
 import math
 import os
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-from tensorbrook import _core, summary
+from tensorbrook import summary
 from tensorbrook._missing import explain_missing_names
-
-Logs = dict[str, Any]
 
 
 class Callback:
@@ -30,88 +27,23 @@ class Callback:
     def _on_run(self, logs: Any = None) -> None:
         """Does nothing."""
 
-    def _on_step(self, index: int, logs: Any = None) -> None:
+    def _on_epoch(self, epoch: int, logs: Any = None) -> None:
+        """Does nothing."""
+
+    def _on_batch(self, batch: int, logs: Any = None) -> None:
         """Does nothing."""
 
     on_train_begin = on_test_begin = on_predict_begin = _on_run
     on_train_end = on_test_end = on_predict_end = _on_run
-    on_epoch_begin = on_batch_begin = on_test_batch_begin = on_predict_batch_begin = _on_step
-    on_epoch_end = on_batch_end = on_test_batch_end = on_predict_batch_end = _on_step
+    on_epoch_begin = on_epoch_end = _on_epoch
+    on_batch_begin = on_test_batch_begin = on_predict_batch_begin = _on_batch
+    on_batch_end = on_test_batch_end = on_predict_batch_end = _on_batch
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         self.on_batch_begin(batch, logs)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.on_batch_end(batch, logs)
-
-
-class CallbackList:
-    """Several callbacks as one, with a progress bar if `verbose`."""
-
-    def __init__(
-        self,
-        callbacks: Iterable[Callback],
-        model: Any,
-        verbose: Any,
-        steps: int | None,
-        epochs: int = 1,
-    ) -> None:
-        self.callbacks = [*callbacks, *([_Progress()] if verbose else [])]
-        for callback in self.callbacks:
-            callback.set_model(model)
-            callback.set_params({"verbose": verbose, "epochs": epochs, "steps": steps})
-
-    def tell(self, event: str, *arguments: Any) -> None:
-        for callback in self.callbacks:
-            getattr(callback, event)(*arguments)
-
-
-class _Progress(Callback):
-    """The engine's bar, on `sys.stdout`. Off a terminal, or if `verbose` is 2, it is one line."""
-
-    _bar: _core.Progress | None = None
-    _is_fitting = False
-    _done = 0
-
-    def _start(self, label: str) -> None:
-        redraws = self.params["verbose"] != 2 and sys.stdout.isatty()
-        self._bar, self._done = _core.Progress(self.params["steps"] or -1, label, redraws), 0
-
-    def _show(self, done: int, logs: Logs, is_last: bool = False) -> None:
-        self._done = done
-        # The last step is shown at the end, with the results of validation.
-        if self._bar is not None and (is_last or done != self.params["steps"]):
-            numbers = [(name, x) for name, x in logs.items() if isinstance(x, float)]
-            if text := self._bar.update(done, numbers, is_last):
-                print(text, end="", flush=True)
-
-    def on_epoch_begin(self, index: int, logs: Any = None) -> None:
-        self._is_fitting = True
-        self._start(f"Epoch {index + 1}/{self.params['epochs']}")
-
-    def on_batch_end(self, index: int, logs: Any = None) -> None:
-        self._show(index + 1, logs)
-
-    def on_epoch_end(self, index: int, logs: Any = None) -> None:
-        self._show(self._done, logs, is_last=True)
-
-    def on_test_begin(self, logs: Any = None) -> None:
-        if not self._is_fitting:
-            self._start("")
-
-    def on_test_batch_end(self, index: int, logs: Any = None) -> None:
-        if not self._is_fitting:
-            self._show(index + 1, logs)
-
-    def on_test_end(self, logs: Any = None) -> None:
-        if not self._is_fitting:
-            self._show(self._done, logs, is_last=True)
-
-    on_predict_begin, on_predict_batch_end, on_predict_end = (
-        on_test_begin,
-        on_test_batch_end,
-        on_test_end,
-    )
 
 
 class History(Callback):
@@ -121,8 +53,8 @@ class History(Callback):
         self.epoch: list[int] = []
         self.history: dict[str, list[Any]] = {}
 
-    def on_epoch_end(self, index: int, logs: Any = None) -> None:
-        self.epoch.append(index)
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self.epoch.append(epoch)
         for name, value in logs.items():
             self.history.setdefault(name, []).append(value)
 
@@ -140,12 +72,12 @@ class LearningRateScheduler(Callback):
     def __init__(self, schedule: Callable[..., float], verbose: int = 0) -> None:
         self.schedule = schedule
 
-    def on_epoch_begin(self, index: int, logs: Any = None) -> None:
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         count = len(inspect.signature(self.schedule).parameters)
-        arguments = (index, float(self.model.optimizer.learning_rate))[:count]
+        arguments = (epoch, float(self.model.optimizer.learning_rate))[:count]
         self.model.optimizer.learning_rate = self.schedule(*arguments)
 
-    def on_epoch_end(self, index: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         logs["lr"] = float(self.model.optimizer.learning_rate)
 
 
@@ -159,7 +91,7 @@ class _Monitor(Callback):
         self.monitor, self.min_delta, self._sign = monitor, abs(min_delta), -1 if rises else 1
         self.best = self._sign * math.inf
 
-    def _has_improved(self, logs: Logs) -> bool:
+    def _has_improved(self, logs: dict[str, Any]) -> bool:
         if self.monitor not in logs:
             raise ValueError(f"cannot monitor '{self.monitor}'; the logs have {list(logs)}")
         is_better: bool = self._sign * (self.best - logs[self.monitor]) > self.min_delta
@@ -189,14 +121,14 @@ class EarlyStopping(_Monitor):
         self.best, self.wait, self.stopped_epoch = self._sign * math.inf, 0, 0
         self.best_weights: list[Any] | None = None
 
-    def on_epoch_end(self, index: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if self._has_improved(logs):
             self.wait = 0
             self.best_weights = self.model.get_weights() if self.restore_best_weights else None
             return
         self.wait += 1
         if self.wait >= self.patience:
-            self.model.stop_training, self.stopped_epoch = True, index
+            self.model.stop_training, self.stopped_epoch = True, epoch
             if self.best_weights is not None:
                 self.model.set_weights(self.best_weights)
 
@@ -217,10 +149,10 @@ class ModelCheckpoint(_Monitor):
         self.filepath = os.fspath(filepath)
         self.save_best_only, self.save_weights_only = save_best_only, save_weights_only
 
-    def on_epoch_end(self, index: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         if not self.save_best_only or self._has_improved(logs):
             save = self.model.save_weights if self.save_weights_only else self.model.save
-            save(self.filepath.format(epoch=index + 1, **logs))
+            save(self.filepath.format(epoch=epoch + 1, **logs))
 
 
 class TensorBoard(Callback):
@@ -230,12 +162,12 @@ class TensorBoard(Callback):
         self.log_dir = log_dir
         self._writers: dict[str, summary.SummaryWriter] = {}
 
-    def on_epoch_end(self, index: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         for name, value in logs.items():
             run = "validation" if name.startswith("val_") else "train"
             if run not in self._writers:
                 self._writers[run] = summary.SummaryWriter(os.path.join(self.log_dir, run))
-            with self._writers[run].as_default(index):
+            with self._writers[run].as_default(epoch):
                 summary.scalar("epoch_" + name.removeprefix("val_"), value)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from tensorbrook import _core
+from tensorbrook._losses import REDUCTIONS, for_each_example, reduce_losses
 from tensorbrook._missing import explain_missing_names
 from tensorbrook._module import snake_case
 from tensorbrook._named import Configured, find_named
@@ -19,18 +19,6 @@ class Reduction:
     NONE = "none"
     SUM = "sum"
     SUM_OVER_BATCH_SIZE = "sum_over_batch_size"
-
-
-_REDUCTIONS = {"auto": 0, "sum_over_batch_size": 0, "sum": 2, "none": 3}  # The engine's numbers.
-
-
-def reduce_losses(losses: Any, sample_weight: Any, reduction: str) -> Tensor:
-    weights = None if sample_weight is None else _core.convert(sample_weight)
-    return _core.reduce_loss(_core.convert(losses), weights, _REDUCTIONS[reduction])
-
-
-def for_each_example(kind: str, y_true: Any, y_pred: Any, **options: Any) -> Tensor:
-    return _core.loss(kind, _core.convert(y_true), _core.convert(y_pred), options)
 
 
 def mean_squared_error(y_true: Any, y_pred: Any) -> Tensor:
@@ -89,8 +77,8 @@ class Loss(Configured):
     """Weights and reduces what `call(y_true, y_pred)` gives for each example."""
 
     def __init__(self, reduction: str = Reduction.AUTO, name: str | None = None) -> None:
-        if reduction not in _REDUCTIONS:
-            raise ValueError(f"the reduction must be one of {list(_REDUCTIONS)}, not {reduction!r}")
+        if reduction not in REDUCTIONS:
+            raise ValueError(f"the reduction must be one of {list(REDUCTIONS)}, not {reduction!r}")
         self.reduction, self.name = reduction, name or snake_case(type(self).__name__)
 
     def call(self, y_true: Any, y_pred: Any) -> Any:

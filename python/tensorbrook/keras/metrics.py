@@ -7,11 +7,11 @@ from typing import Any
 
 import tensorbrook as tf
 from tensorbrook import _core
+from tensorbrook._losses import for_each_example, reduce_losses
 from tensorbrook._missing import explain_missing_names
 from tensorbrook._module import snake_case
 from tensorbrook._named import find_named
 from tensorbrook._tensor import Tensor
-from tensorbrook.keras import losses
 from tensorbrook.keras._layer import Layer
 from tensorbrook.keras.losses import (
     binary_crossentropy,
@@ -39,7 +39,7 @@ def binary_accuracy(y_true: Any, y_pred: Any, threshold: float = 0.5) -> Tensor:
 
 def sparse_categorical_accuracy(y_true: Any, y_pred: Any) -> Tensor:
     """1 where the highest score is at the label's index, and 0 elsewhere."""
-    return losses.for_each_example("sparse_categorical_accuracy", y_true, y_pred)
+    return for_each_example("sparse_categorical_accuracy", y_true, y_pred)
 
 
 def categorical_accuracy(y_true: Any, y_pred: Any) -> Tensor:
@@ -88,7 +88,7 @@ class Sum(Metric):
         self.total = self.add_weight("total")
 
     def _add(self, variable: Any, values: Any, sample_weight: Any) -> None:
-        variable.assign_add(losses.reduce_losses(tf.cast(values, self.dtype), sample_weight, "sum"))
+        variable.assign_add(reduce_losses(tf.cast(values, self.dtype), sample_weight, "sum"))
 
     def update_state(self, values: Any, sample_weight: Any = None) -> None:
         self._add(self.total, values, sample_weight)

@@ -4,34 +4,32 @@ A name that is not listed here is the one of the top level, so `import tensorbro
 serves a whole program.
 """
 
-from __future__ import annotations
-
+# ruff: noqa: F401
+# mypy: implicit-reexport
 import functools
 from typing import Any
 
 import tensorbrook as tf
 from tensorbrook import _legacy_tensor_array
 from tensorbrook._graph import (
-    GraphDef,
     GraphKeys,
     disable_eager_execution,
     enable_eager_execution,
     get_default_graph,
     reset_default_graph,
 )
+from tensorbrook._graph_def import GraphDef
 from tensorbrook._missing import missing
 from tensorbrook._variable_scope import (
     AUTO_REUSE,
     VariableScope,
-    fixed_size_partitioner,
+    get_local_variable,
     get_variable,
     get_variable_scope,
-    make_template,
     no_regularizer,
-    variable_axis_size_partitioner,
     variable_scope,
 )
-from tensorbrook.compat.v1 import data, losses, train
+from tensorbrook.compat.v1 import data, image, initializers, losses, math, nn, train
 from tensorbrook.compat.v1._graph_ops import (
     Variable,
     add_to_collection,
@@ -56,6 +54,27 @@ from tensorbrook.compat.v1._graph_ops import (
     trainable_variables,
     variables_initializer,
 )
+from tensorbrook.compat.v1._older_ops import (
+    boolean_mask,
+    cond,
+    convert_to_tensor,
+    expand_dims,
+    gather,
+    gather_nd,
+    gradients,
+    pad,
+    shape,
+    size,
+    squeeze,
+    transpose,
+    where,
+    while_loop,
+)
+from tensorbrook.compat.v1._partitioners import (
+    fixed_size_partitioner,
+    min_max_variable_partitioner,
+    variable_axis_size_partitioner,
+)
 from tensorbrook.compat.v1._session import (
     ConfigProto,
     InteractiveSession,
@@ -64,71 +83,29 @@ from tensorbrook.compat.v1._session import (
     SparseTensorValue,
     get_default_session,
 )
+from tensorbrook.compat.v1._template import make_template
+from tensorbrook.compat.v1.initializers import random_normal as random_normal_initializer
+from tensorbrook.compat.v1.initializers import random_uniform as random_uniform_initializer
+from tensorbrook.compat.v1.initializers import truncated_normal as truncated_normal_initializer
+from tensorbrook.compat.v1.math import (
+    argmax,
+    argmin,
+    reduce_all,
+    reduce_any,
+    reduce_logsumexp,
+    reduce_max,
+    reduce_mean,
+    reduce_min,
+    reduce_prod,
+    reduce_sum,
+)
 from tensorbrook.initializers import GlorotNormal as glorot_normal_initializer
 from tensorbrook.initializers import GlorotUniform as glorot_uniform_initializer
 from tensorbrook.initializers import Orthogonal as orthogonal_initializer
 from tensorbrook.initializers import VarianceScaling as variance_scaling_initializer
 
-__all__ = [
-    "AUTO_REUSE",
-    "ConfigProto",
-    "GraphDef",
-    "GraphKeys",
-    "InteractiveSession",
-    "RunOptions",
-    "Session",
-    "SparseTensorValue",
-    "Variable",
-    "VariableScope",
-    "add_to_collection",
-    "add_to_collections",
-    "assign",
-    "assign_add",
-    "assign_sub",
-    "data",
-    "disable_control_flow_v2",
-    "disable_eager_execution",
-    "disable_v2_behavior",
-    "enable_control_flow_v2",
-    "enable_eager_execution",
-    "fixed_size_partitioner",
-    "get_collection",
-    "get_collection_ref",
-    "get_default_graph",
-    "get_default_session",
-    "get_variable",
-    "get_variable_scope",
-    "global_variables",
-    "global_variables_initializer",
-    "glorot_normal_initializer",
-    "glorot_uniform_initializer",
-    "is_variable_initialized",
-    "local_variables",
-    "local_variables_initializer",
-    "losses",
-    "make_template",
-    "name_scope",
-    "no_regularizer",
-    "orthogonal_initializer",
-    "placeholder",
-    "placeholder_with_default",
-    "random_normal_initializer",
-    "random_uniform_initializer",
-    "report_uninitialized_variables",
-    "reset_default_graph",
-    "scatter_add",
-    "scatter_update",
-    "sparse_placeholder",
-    "train",
-    "trainable_variables",
-    "truncated_normal_initializer",
-    "variable_axis_size_partitioner",
-    "variable_scope",
-    "variables_initializer",
-    "variance_scaling_initializer",
-]
-
 disable_v2_behavior = disable_eager_execution
+all_variables, initialize_all_variables = global_variables, global_variables_initializer
 
 
 def disable_control_flow_v2() -> None:
@@ -136,24 +113,14 @@ def disable_control_flow_v2() -> None:
     _legacy_tensor_array.is_control_flow_v2 = False
 
 
+def control_flow_v2_enabled() -> bool:
+    """True until `disable_control_flow_v2`."""
+    return _legacy_tensor_array.is_control_flow_v2
+
+
 def enable_control_flow_v2() -> None:
     """Undoes `disable_control_flow_v2`."""
     _legacy_tensor_array.is_control_flow_v2 = True
-
-
-def random_normal_initializer(mean: float = 0.0, stddev: float = 1.0, seed: Any = None) -> Any:
-    """`tf.initializers.RandomNormal`, with TensorFlow 1's defaults."""
-    return tf.initializers.RandomNormal(mean, stddev, seed)
-
-
-def truncated_normal_initializer(mean: float = 0.0, stddev: float = 1.0, seed: Any = None) -> Any:
-    """`tf.initializers.TruncatedNormal`, with TensorFlow 1's defaults."""
-    return tf.initializers.TruncatedNormal(mean, stddev, seed)
-
-
-def random_uniform_initializer(minval: float = 0.0, maxval: float = 1.0, seed: Any = None) -> Any:
-    """`tf.initializers.RandomUniform`, with TensorFlow 1's defaults."""
-    return tf.initializers.RandomUniform(minval, maxval, seed)
 
 
 # The names that TensorFlow 2 moved.
@@ -172,12 +139,15 @@ _MOVED = {
     "squared_difference": "math.squared_difference",
     "trace": "linalg.trace",
     "truncated_normal": "random.truncated_normal",
+    "where_v2": "where",
 }
+# TensorFlow 1 means something else by these.
+_UNRELATED = ("metrics", "summary")
 
 
 def __getattr__(name: str) -> Any:
     try:
-        if not name.startswith("_"):
+        if not name.startswith("_") and name not in _UNRELATED:
             return functools.reduce(getattr, _MOVED.get(name, name).split("."), tf)
     except AttributeError:
         pass

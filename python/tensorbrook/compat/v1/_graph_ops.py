@@ -160,7 +160,7 @@ class Variable(metaclass=_AnyVariable):
         return variable
 
 
-def assign(ref: Any, value: Any, validate_shape: Any = None, name: str | None = None) -> Any:
+def assign(ref: Any, value: Any, validate_shape: Any = None, *, name: str | None = None) -> Any:
     """`ref.assign(value)`."""
     return ref.assign(value, name=name)
 
@@ -175,11 +175,11 @@ def assign_sub(ref: Any, value: Any, use_locking: Any = None, name: str | None =
     return ref.assign_sub(value, name=name)
 
 
-def scatter_update(ref: Any, indices: Any, updates: Any, name: str | None = None) -> Any:
+def scatter_update(ref: Any, indices: Any, updates: Any, *, name: str | None = None) -> Any:
     """Replaces some rows of a variable."""
     return ref._change("assign", updates, _core.convert(indices), name, True)
 
 
-def scatter_add(ref: Any, indices: Any, updates: Any, name: str | None = None) -> Any:
+def scatter_add(ref: Any, indices: Any, updates: Any, *, name: str | None = None) -> Any:
     """Adds to some rows of a variable."""
     return ref._change("add", updates, _core.convert(indices), name, True)

@@ -49,7 +49,7 @@ class Optimizer:
         return [slot for slots in self._slots.values() for slot in slots.values()]
 
     def compute_gradients(
-        self, loss: Any, var_list: Iterable[Any] | None = None, grad_loss: Any = None
+        self, loss: Any, var_list: Iterable[Any] | None = None, *, grad_loss: Any = None
     ) -> list[tuple[Any, Variable]]:
         """(gradient, variable) for each of `var_list`, by default the trainable variables.
 
@@ -98,11 +98,12 @@ class Optimizer:
         loss: Any,
         global_step: Variable | None = None,
         var_list: Iterable[Any] | None = None,
+        *,
         name: str | None = None,
         grad_loss: Any = None,
     ) -> Any:
         """`compute_gradients`, then `apply_gradients`."""
-        pairs = self.compute_gradients(loss, var_list, grad_loss)
+        pairs = self.compute_gradients(loss, var_list, grad_loss=grad_loss)
         return self.apply_gradients(pairs, global_step, name)
 
     def _make_state(self, variables: list[Variable]) -> None:

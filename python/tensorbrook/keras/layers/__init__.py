@@ -4,6 +4,7 @@
 # mypy: implicit-reexport
 from tensorbrook._missing import explain_missing_names
 from tensorbrook.keras._layer import Layer
+from tensorbrook.keras.layers._einsum_dense import EinsumDense
 from tensorbrook.keras.layers._engine import (
     GRU,
     LSTM,
@@ -38,7 +39,6 @@ from tensorbrook.keras.layers._plain import (
     Reshape,
     Softmax,
     Subtract,
-    TFOpLambda,
     add,
     concatenate,
 )

@@ -24,6 +24,7 @@ class InputLayer(Layer):
         input_shape: Any = None,
         batch_size: int | None = None,
         dtype: Any = None,
+        *,
         name: str | None = None,
         sparse: bool | None = None,
         ragged: bool | None = None,
@@ -52,12 +53,22 @@ def Input(
     name: str | None = None,
     dtype: Any = None,
     sparse: bool | None = None,
+    *,
     ragged: bool | None = None,
     type_spec: Any = None,
     batch_shape: Any = None,
 ) -> KerasTensor:
     """Stands for a batch of examples of `shape`, or for any value of `type_spec`."""
-    layer = InputLayer(shape, batch_size, dtype, name, sparse, ragged, type_spec, batch_shape)
+    layer = InputLayer(
+        shape,
+        batch_size,
+        dtype,
+        name=name,
+        sparse=sparse,
+        ragged=ragged,
+        type_spec=type_spec,
+        batch_input_shape=batch_shape,
+    )
     output: KerasTensor = layer.output
     return output
 
