@@ -1,4 +1,4 @@
-# Tests of the project as a whole: its layers, its exports, its install and its generated docs.
+# Tests of the project as a whole: its layers, its exports and API, its install and its docs.
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
 set_source_files_properties(${here}/layers_test.cc ${here}/docs_test.cc
@@ -22,6 +22,15 @@ if(BROOK_BUILD_TOOLS)
   set_tests_properties(example_demo PROPERTIES PASS_REGULAR_EXPRESSION
                        "new rows: (1|0\\.9[5-9]).*followed by 6.*GFLOP/s")
   add_test(NAME op_table COMMAND tool_op_table --check ${PROJECT_SOURCE_DIR}/docs/ops.md)
+endif()
+
+if(TARGET brook_python AND NOT BROOK_SANITIZE)
+  add_test(NAME public_api COMMAND ${BROOK_PYTHON} -B -m tools.public_api
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME public_api_tool COMMAND ${BROOK_PYTHON} -B -m pytest -q ${here}/test_public_api.py
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(public_api public_api_tool PROPERTIES ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;CXX=${CMAKE_CXX_COMPILER}")
 endif()
 
 # A sanitized library loads only in a sanitized program.

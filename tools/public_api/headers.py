@@ -54,11 +54,11 @@ def outermost(tokens: list[str]) -> list[str]:
         if token == opened[-1]:
             opened.pop()
         result.append(token if len(opened) == 1 else "")
+        is_operator = "operator" in tokens[max(0, index - 2) : index]
         if token in CLOSERS:
             opened.append(CLOSERS[token])
-        elif token == "<" and opened[-1] in ("", ">"):
-            if "operator" not in tokens[max(0, index - 2) : index]:
-                opened.append(">")
+        elif token == "<" and opened[-1] in ("", ">") and not is_operator:
+            opened.append(">")
     return result
 
 

@@ -8,31 +8,46 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 PACKAGE = "tensorbrook"
-LAZY = {PACKAGE: ["keras", "losses", "metrics", "optimizers"]}  # Imported on first use.
+# Classes that have no public name, but whose objects public functions return.
+RETURNED = (
+    "_function.ConcreteFunction",
+    "_function.Function",
+    "_legacy_tensor_array.LegacyTensorArray",
+    "_tensor.EagerTensor",
+    "_tensor.SymbolicTensor",
+    "_variable_scope.PartitionedVariable",
+    "compat.v1._template.Template",
+    "distribute._values.PerReplica",
+    "saved_model.LoadedFunction",
+)
 
 
 def exported_names(module: ModuleType) -> list[str]:
-    """`__all__`, or else what the source defines, or imports in order to export."""
+    """`__all__`, or else what the source defines, imports in order to export, or finds lazily."""
     if hasattr(module, "__all__"):
         return list(module.__all__)
     if module.__name__.endswith(".raw_ops"):
         return dir(module)
     source = inspect.getsource(module)
-    names = list(LAZY.get(module.__name__, []))
+    exports_all = "# mypy: implicit-reexport" in source
+    names = [*getattr(module, "_FROM_KERAS", ()), *getattr(module, "_MOVED", ())]
     for node in ast.parse(source).body:
         if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
             names.append(node.name)
         elif isinstance(node, (ast.Assign, ast.AnnAssign)):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            names += [x.id for target in targets for x in ast.walk(target) if isinstance(x, ast.Name)]
-        elif isinstance(node, ast.ImportFrom) and not str(node.module).endswith("._missing"):
-            exports_all = "# mypy: implicit-reexport" in source
+            names += [x.id for t in targets for x in ast.walk(t) if isinstance(x, ast.Name)]
+        elif isinstance(node, ast.ImportFrom) and is_source_of_names(str(node.module)):
             names += [x.asname or x.name for x in node.names if exports_all or x.asname == x.name]
     return [name for name in names if not name.startswith("_") or name == "__version__"]
+
+
+def is_source_of_names(module: str) -> bool:
+    return module.startswith(PACKAGE) and not module.endswith("._missing")
 
 
 def shown(default: Any) -> str:
@@ -79,7 +94,8 @@ def class_members(cls: type, listed: dict[type, str]) -> Iterator[str]:
         # Python writes special methods of its own, which differ between its versions.
         code = getattr(inspect.unwrap(getattr(value, "__func__", value)), "__code__", None)
         is_special = name.endswith("__") and code is not None and PACKAGE in code.co_filename
-        if is_special or not name.startswith("_"):
+        is_made_by_us = name == "__init__" and listed[cls].startswith("returned.")
+        if (is_special and not is_made_by_us) or not name.startswith("_"):
             yield described(f"{listed[cls]}.{name}", value)
 
 
@@ -87,10 +103,15 @@ def python_names() -> Iterator[str]:
     """Breadth first. What has several names is described under the first."""
     root = importlib.import_module(PACKAGE)
     pending: list[tuple[str, Any]] = [("tf", root)]
+    for path in RETURNED:
+        module, _, name = f"{PACKAGE}.{path}".rpartition(".")
+        pending.append((f"returned.{name}", getattr(importlib.import_module(module), name)))
     first_names: dict[Any, str] = {}
     while pending:
         name, value = pending.pop(0)
-        if not isinstance(value, (ModuleType, type)):
+        if isinstance(value, SimpleNamespace):
+            pending += [(f"{name}.{x}", member) for x, member in vars(value).items()]
+        elif not isinstance(value, (ModuleType, type)):
             yield described(name, value)
         elif first_names.setdefault(value, name) != name:
             yield f"{name} = {first_names[value]}"
