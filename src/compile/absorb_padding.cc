@@ -7,11 +7,14 @@ namespace {
 
 constexpr int kRank = 4;  // Batch, height, width, channels.
 
-bool is_unpadded_convolution(const Op& op) {
-  return (op.is("Conv2D") || op.is("DepthwiseConv2dNative")) && op.is_pure && !op.may_be_skipped &&
-         op.attrs["padding"].as_string() == "VALID" &&
+bool is_unpadded(const Op& op) {
+  return op.is_pure && !op.may_be_skipped && op.attrs["padding"].as_string() == "VALID" &&
          op.attrs["data_format"].as_string() == "NHWC" &&
          op.attrs["explicit_paddings"].as_ints().empty();
+}
+
+bool is_unpadded_convolution(const Op& op) {
+  return (op.is("Conv2D") || op.is("DepthwiseConv2dNative")) && is_unpadded(op);
 }
 
 // The entries of a constant input of this shape, none negative; otherwise nothing.
@@ -23,18 +26,32 @@ std::vector<int64_t> counts_of(const Edge& input, const Shape& shape) {
   return {counts.begin(), counts.end()};
 }
 
-void set_paddings(Op& convolution, const std::vector<int64_t>& paddings) {
-  convolution.attrs.set("padding", "EXPLICIT");
-  convolution.attrs.set("explicit_paddings", paddings);
+void set_paddings(Op& op, const std::vector<int64_t>& paddings) {
+  op.attrs.set("padding", "EXPLICIT");
+  op.attrs.set("explicit_paddings", paddings);
 }
 
-void absorb_pad(Op& convolution) {
-  const Op& pad = *convolution.inputs[0].op;
+// A pool leaves its padding out, where a Pad puts zeros. The maximum is the same if each window
+// holds an element of the image, and none is negative.
+bool pools_alike(const Op& pool, const Edge& image, const std::vector<int64_t>& paddings) {
+  const std::vector<int64_t>& window = pool.attrs["ksize"].as_ints();
+  if (!(image.op->is("Relu") || image.op->is("Relu6")) || !image.shape().is_fully_known() ||
+      image.shape().num_elements() == 0 || window.size() != kRank || window[0] != 1 ||
+      window[3] != 1) {
+    return false;
+  }
+  return std::max(paddings[2], paddings[3]) < window[1] &&
+         std::max(paddings[4], paddings[5]) < window[2];
+}
+
+void absorb_pad(Op& op) {
+  const Op& pad = *op.inputs[0].op;
   if (!pad.is("Pad") || !pad.is_pure) return;
   const std::vector<int64_t> paddings = counts_of(pad.inputs[1], {kRank, 2});
   if (paddings.empty() || paddings[0] + paddings[1] + paddings[6] + paddings[7] > 0) return;
-  convolution.inputs[0] = pad.inputs[0];
-  set_paddings(convolution, paddings);
+  if (op.is("MaxPool") && !pools_alike(op, pad.inputs[0], paddings)) return;
+  op.inputs[0] = pad.inputs[0];
+  set_paddings(op, paddings);
 }
 
 // Whether `longer` is `shorter` with an axis of size 1 after the first.
@@ -99,7 +116,7 @@ void dilate(Unit& unit, Op& to_space, Region& region) {
 void absorb_padding(Unit& unit) {
   for_each_region(unit.root, &count_uses);
   rewrite(unit.root, [&](Op& op, Region& region) {
-    if (is_unpadded_convolution(op)) absorb_pad(op);
+    if (is_unpadded_convolution(op) || (op.is("MaxPool") && is_unpadded(op))) absorb_pad(op);
     if (op.is("BatchToSpaceND") && op.is_pure && !op.may_be_skipped) dilate(unit, op, region);
   });
 }

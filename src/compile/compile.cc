@@ -19,12 +19,14 @@ Program finish(Unit& unit, const Options& options, bool is_for_one_run, RunConte
   if (options.merge_duplicates) merge_duplicates(unit);
   if (options.simplify) simplify(unit);
   if (options.absorb_padding) absorb_padding(unit);
+  if (options.hoist_strides) hoist_strides(unit);
   if (options.hoist_products) hoist_products(unit);
   if (options.delay_updates) delay_updates(unit);
   if (options.drop_unused) drop_unused(unit);
   if (options.fold_variables) fold_variables(unit);
   if (options.fuse_products) fuse_products(unit);
   if (options.fuse_maps) fuse_maps(unit);
+  if (options.fuse_separable) fuse_separable(unit);
   assign_slots(unit);
   return std::move(unit.program);
 }

@@ -15,9 +15,11 @@ struct Options {
   bool infer_shapes = true;  // A part of `fold_constants`.
   bool simplify = true;
   bool absorb_padding = true;
+  bool hoist_strides = true;
   bool hoist_products = true;
   bool fuse_products = true;
   bool fuse_maps = true;
+  bool fuse_separable = true;
 };
 
 }  // namespace brook::compile

@@ -129,4 +129,40 @@ Op& outline(Unit& unit, Fusion::Kind kind, std::span<Op* const> members) {
   return fused;
 }
 
+Op& outline_steps(Unit& unit, Fusion::Kind kind, std::span<Op* const> steps) {
+  const Op& first = *steps[0];
+  Op& last = *steps.back();
+  Op& fused = unit.add(Op::Kind::kFused, 1, first.origin, inputs_of(kind, steps));
+  fused.def = first.def;
+  fused.attrs = first.attrs;
+  fused.dtypes = last.dtypes;
+  fused.types = last.types;
+  Region& region = *fused.regions.emplace_back(&unit.regions.emplace_back());
+  Fusion fusion = {.kind = kind};
+  for (const Edge& input : fused.inputs) {
+    unit.add_parameter(region);
+    fusion.is_steady.push_back(input.op->is_steady);
+  }
+  for (Op* step : steps) {
+    Fusion::Part part = {step->fusion};
+    for (Edge& input : step->inputs) {
+      const bool is_inner = std::ranges::count(steps, input.op) > 0;
+      part.inputs.push_back(is_inner ? -1 : index_of(fused.inputs, input));
+      input = (is_inner ? region.ops.back() : region.parameters[part.inputs.back()])->output();
+    }
+    // Users outside follow the replacement of the step itself, so the block gets a copy.
+    Op& copy = unit.add(Op::Kind::kFused, 1);
+    const int id = copy.id;
+    copy = *step;
+    copy.id = id;
+    region.ops.push_back(&copy);
+    fusion.members.push_back(step->fusion->members[0]);
+    fusion.parts.push_back(std::move(part));
+  }
+  region.results.push_back(region.ops.back()->output());
+  last.replace_with(Edges(1, fused.output()));
+  fused.fusion = std::make_shared<const Fusion>(std::move(fusion));
+  return fused;
+}
+
 }  // namespace brook::compile

@@ -17,4 +17,7 @@ compute::Elementwise function_of(const Op& op);
 // counted, and only their first outputs are used.
 Op& outline(Unit& unit, Fusion::Kind kind, std::span<Op* const> members);
 
+// Likewise for fused steps, each of which has one output, read by the next as its input 0 alone.
+Op& outline_steps(Unit& unit, Fusion::Kind kind, std::span<Op* const> steps);
+
 }  // namespace brook::compile

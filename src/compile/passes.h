@@ -59,8 +59,12 @@ void merge_duplicates(Unit& unit);
 // transposed operands in place.
 void simplify(Unit& unit);
 
-// Makes a Pad before a convolution its padding, and SpaceToBatchND around one its dilation.
+// Makes a Pad before a convolution or a MaxPool its padding, and SpaceToBatchND around a
+// convolution its dilation.
 void absorb_padding(Unit& unit);
+
+// Computes only the pixels that 1x1 convolutions with strides go on to read.
+void hoist_strides(Unit& unit);
 
 // Multiplies all the elements of a list by a loop's constant weights before the loop starts.
 void hoist_products(Unit& unit);
@@ -82,6 +86,10 @@ void fuse_products(Unit& unit);
 
 // Joins elementwise ops, and sums over their rows or columns, to run as one pass over memory.
 void fuse_maps(Unit& unit);
+
+// Joins the fused step of each depthwise convolution with those of the convolutions that only it
+// reads, or that alone read it.
+void fuse_separable(Unit& unit);
 
 // Writes the steps of `unit.program`. Each value gets a slot, from which its last user may take it.
 void assign_slots(Unit& unit);

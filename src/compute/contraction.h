@@ -3,11 +3,13 @@
 // The one contraction engine: c = alpha * sum(a * b) + beta * c, over strided memory.
 
 #include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/dtypes.h"
 #include "core/shapes.h"
@@ -38,6 +40,9 @@ struct Contraction {
   bool operator==(const Contraction&) const = default;
 };
 
+// The weights that each thread reads first in one step of a model.
+using FirstReads = std::vector<std::span<const std::byte>>;
+
 // What happens to each sum on its way to `c`, in this order.
 struct Epilogue {
   std::complex<double> alpha = 1;
@@ -49,6 +54,9 @@ struct Epilogue {
   // Bounds for real floating-point results, which NaN passes through: relu6 is 0 and 6.
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
+  // A hint: the first reads of the caller's next step. A product with a constant `b` fetches them
+  // as it ends.
+  std::span<const FirstReads::value_type> next = {};
 };
 
 // A strategy and its tables, chosen once from the shapes. Immutable: copies are cheap, and any
@@ -65,6 +73,8 @@ class ContractionPlan {
   // that `pack_b` of this same plan has filled. They are best aligned to 64.
   int64_t packed_b_bytes() const;
   void pack_b(const void* b, void* packed) const;
+  // Within a packed `b`. Empty if they are not known.
+  FirstReads first_reads(const void* packed) const;
 
   // The strategy and its sizes in one line, for people.
   std::string describe() const;

@@ -41,9 +41,17 @@ std::shared_ptr<const FusedPlans::Entry> FusedPlans::make(const compile::Fusion&
   }
   const bool may_fold = changes_ <= kMostChanges;
   try {
-    entry->plan = fusion.kind == compile::Fusion::Kind::kMap
-                      ? plan_map(fusion, context)
-                      : plan_product(fusion, context, may_fold);
+    switch (fusion.kind) {
+      case compile::Fusion::Kind::kMap:
+        entry->plan = plan_map(fusion, context);
+        break;
+      case compile::Fusion::Kind::kProduct:
+        entry->plan = plan_product(fusion, context, may_fold);
+        break;
+      case compile::Fusion::Kind::kSeparable:
+        if (may_fold) entry->plan = plan_separable(fusion, context);
+        break;
+    }
   } catch (const Error&) {
     return entry;  // The member at fault reports it.
   }

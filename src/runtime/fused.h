@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compile/fusion.h"
+#include "compute/contraction.h"
 #include "graph/kernel.h"
 
 namespace brook {
@@ -17,10 +18,12 @@ namespace brook {
 class FusedPlan {
  public:
   virtual ~FusedPlan() = default;
-  virtual void run(KernelContext& context) const = 0;
+  // `next` is that of the next plan with weights, or is empty.
+  virtual void run(KernelContext& context, const compute::FirstReads& next) const = 0;
 
-  std::vector<int> folded;  // The inputs whose values it has built in.
-  int64_t bytes = 0;        // Of what it made from them.
+  std::vector<int> folded;          // The inputs whose values it has built in.
+  int64_t bytes = 0;                // Of what it made from them.
+  compute::FirstReads first_reads;  // Within those.
 };
 
 // These plan for the shapes of the inputs, and for the values of those that are integers. They
@@ -29,6 +32,8 @@ std::unique_ptr<FusedPlan> plan_map(const compile::Fusion& fusion, const KernelC
 // Unless `may_fold`, no input counts as steady.
 std::unique_ptr<FusedPlan> plan_product(const compile::Fusion& fusion, const KernelContext& context,
                                         bool may_fold);
+std::unique_ptr<FusedPlan> plan_separable(const compile::Fusion& fusion,
+                                          const KernelContext& context);
 
 // The latest plans of one step. All the machines of a program share them, packed weights included.
 // Thread-safe.

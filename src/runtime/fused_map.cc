@@ -29,7 +29,7 @@ class MapPlan final : public FusedPlan {
 
   MapPlan(int64_t rows, int64_t columns) : program(rows, columns) {}
 
-  void run(KernelContext& c) const override {
+  void run(KernelContext& c, const compute::FirstReads& /*next*/) const override {
     SmallVector<const void*, 16> inputs;
     for (int i = 0; i < c.num_inputs(); ++i) inputs.push_back(c.input(i).data());
     for (const float& constant : constants) inputs.push_back(&constant);

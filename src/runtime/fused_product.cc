@@ -22,16 +22,6 @@ class ProductPlan : public FusedPlan {
  protected:
   explicit ProductPlan(Tail tail) : tail_(std::move(tail)) { folded = tail_.folded; }
 
-  // The weights with each channel scaled, given that the channels are their last axes.
-  Value scaled_weights(const KernelContext& c) const {
-    const Value& weights = c.input(kWeights);
-    if (!tail_.scale.defined()) return weights;
-    const int64_t channels = tail_.scale.size();
-    const Value matrix = weights.reshaped({weights.size() / channels, channels});
-    return compute::map(compute::Elementwise::kMul, {matrix, tail_.scale})
-        .reshaped(weights.shape());
-  }
-
   void keep_weights(const KernelContext& c, Value weights) {
     if (weights.data() == c.input(kWeights).data()) return;
     folded.push_back(kWeights);
@@ -43,12 +33,20 @@ class ProductPlan : public FusedPlan {
     return weights_.defined() ? weights_ : c.input(kWeights);
   }
 
-  compute::Epilogue epilogue(const KernelContext& c) const {
-    compute::Epilogue epilogue = {.alpha = alpha_, .low = tail_.low, .high = tail_.high};
+  compute::Epilogue epilogue(const KernelContext& c, const compute::FirstReads& next) const {
+    compute::Epilogue epilogue = {
+        .alpha = alpha_, .low = tail_.low, .high = tail_.high, .next = next};
     if (tail_.bias.defined()) epilogue.bias = tail_.bias.data();
     if (tail_.bias_input >= 0) epilogue.bias = c.input(tail_.bias_input).data();
     if (tail_.residual_input >= 0) epilogue.residual = c.input(tail_.residual_input).data();
     return epilogue;
+  }
+
+  // Takes the residual's memory, if nothing else reads that.
+  Value& output(KernelContext& c) const {
+    return tail_.residual_input <= kWeights || tail_.residual_input == tail_.bias_input
+               ? c.allocate_output(0, tail_.shape)
+               : c.reuse_input_or_allocate({tail_.residual_input}, 0, tail_.shape);
   }
 
   Tail tail_;
@@ -57,6 +55,12 @@ class ProductPlan : public FusedPlan {
  private:
   Value weights_;  // Undefined if they are read as they come.
 };
+
+std::vector<Value> inputs_of(const KernelContext& c) {
+  std::vector<Value> inputs(c.num_inputs());
+  for (int i = 0; i < c.num_inputs(); ++i) inputs[i] = c.input(i);
+  return inputs;
+}
 
 // The length of the tail's bias, after a scalar is repeated for each channel; 0 if there is none.
 int64_t settle_bias(Tail& tail, const KernelContext& c, int64_t channels) {
@@ -71,11 +75,16 @@ class FusedConvolution final : public ProductPlan {
   FusedConvolution(Tail tail, const compute::Convolution& convolution, const KernelContext& c,
                    bool packs)
       : ProductPlan(std::move(tail)), plan_(convolution, compute::ConvolutionPass::kOutput, packs) {
-    if (packs) keep_weights(c, plan_.pack_filter(scaled_weights(c)));
+    if (!packs) return;
+    keep_weights(c, plan_.pack_filter(tail_.scaled(c.input(kWeights))));
+    first_reads = plan_.first_reads(weights(c));
   }
 
-  void run(KernelContext& c) const override {
-    Value result = plan_.run(c.input(0), weights(c), epilogue(c));
+  void run(KernelContext& c, const compute::FirstReads& next) const override {
+    if (plan_.can_run_into()) {
+      return plan_.run_into(c.input(0), weights(c), epilogue(c, next), output(c));
+    }
+    Value result = plan_.run(c.input(0), weights(c), epilogue(c, next));
     c.set_output(0,
                  result.shape() == tail_.shape ? std::move(result) : result.reshaped(tail_.shape));
   }
@@ -91,7 +100,7 @@ std::unique_ptr<FusedPlan> plan_convolution(const Fusion& fusion, const KernelCo
       head.def->name, head.attrs, c.input(0).shape(), c.input(kWeights).shape());
   const Shape shape = convolution.output_shape();
   if (shape.num_elements() == 0) return nullptr;
-  std::optional<Tail> tail = read_tail(fusion, c, shape, may_fold);
+  std::optional<Tail> tail = read_tail(fusion, inputs_of(c), shape, may_fold);
   if (!tail) return nullptr;
   const bool packs = may_fold && fusion.is_steady[kWeights];
   const int64_t channels = shape.back();
@@ -111,20 +120,19 @@ class FusedContraction final : public ProductPlan {
     if (tail_.scale.defined() && tail_.scale.size() == 1) {
       alpha_ = std::exchange(tail_.scale, {}).double_at(0);
     }
-    Value weights = scaled_weights(c);
+    Value weights = tail_.scaled(c.input(kWeights));
     if (const int64_t packed_bytes = plan_.packed_b_bytes(); packed_bytes > 0) {
-      Value packed(DType::kUInt8, {packed_bytes});
-      plan_.pack_b(weights.data(), packed.mutable_data());
-      weights = std::move(packed);
+      Value panels(DType::kUInt8, {packed_bytes});
+      plan_.pack_b(weights.data(), panels.mutable_data());
+      weights = std::move(panels);
+      first_reads = plan_.first_reads(weights.data());
     }
     keep_weights(c, std::move(weights));
   }
 
-  void run(KernelContext& c) const override {
-    Value& result = tail_.residual_input <= kWeights || tail_.residual_input == tail_.bias_input
-                        ? c.allocate_output(0, tail_.shape)
-                        : c.reuse_input_or_allocate({tail_.residual_input}, 0, tail_.shape);
-    plan_.run(c.input(0).data(), weights(c).data(), result.mutable_data(), epilogue(c));
+  void run(KernelContext& c, const compute::FirstReads& next) const override {
+    Value& result = output(c);
+    plan_.run(c.input(0).data(), weights(c).data(), result.mutable_data(), epilogue(c, next));
   }
 
  private:
@@ -183,7 +191,8 @@ std::unique_ptr<FusedPlan> plan_contraction(const Fusion& fusion, const KernelCo
   const compute::Binding binding =
       binding_of(fusion.members[0], c.input(0).shape(), c.input(kWeights).shape());
   const Shape shape = binding.output_shape().dims();
-  std::optional<Tail> tail = shape.empty() ? std::nullopt : read_tail(fusion, c, shape, may_fold);
+  std::optional<Tail> tail =
+      shape.empty() ? std::nullopt : read_tail(fusion, inputs_of(c), shape, may_fold);
   if (!tail) return nullptr;
   const int64_t period = settle_bias(*tail, c, shape.back());
   std::optional<compute::ContractionAxes> loops = loops_of(binding, period == 1 ? 0 : period);

@@ -15,9 +15,9 @@ using Role = Fusion::Role;
 
 class TailReader {
  public:
-  TailReader(const Fusion& fusion, const KernelContext& context, const Shape& product,
+  TailReader(const Fusion& fusion, std::span<const Value> inputs, const Shape& product,
              bool may_fold)
-      : fusion_(fusion), c_(context), may_fold_(may_fold), tail_{product} {}
+      : fusion_(fusion), inputs_(inputs), may_fold_(may_fold), tail_{product} {}
 
   std::optional<Tail> read() {
     if (!std::all_of(fusion_.members.begin() + 1, fusion_.members.end(),
@@ -42,7 +42,7 @@ class TailReader {
       return true;
     }
     const int other = std::min(member.operands[0], member.operands[1]);
-    const Shape& shape = c_.input(other).shape();
+    const Shape& shape = inputs_[other].shape();
     if (member.role == Role::kBiasAdd && !is_channel_vector(other)) return false;
     if (member.role == Role::kAddN && shape != tail_.shape) return false;
     if (compile::period_of(shape, tail_.shape) == 0) return false;
@@ -62,7 +62,7 @@ class TailReader {
   // A view reads no elements, so any address will do.
   bool reshape(const Fusion::Member& member) {
     std::vector<Value> inputs = {Value::borrow(DType::kFloat32, tail_.shape, this, nullptr)};
-    if (member.operands.size() > 1) inputs.push_back(c_.input(member.operands[1]));
+    if (member.operands.size() > 1) inputs.push_back(inputs_[member.operands[1]]);
     tail_.shape = evaluate(*member.def, member.attrs, std::move(inputs))[0].shape();
     return true;
   }
@@ -83,7 +83,7 @@ class TailReader {
   }
 
   bool add(int input, bool is_bias) {
-    const int64_t size = c_.input(input).size();
+    const int64_t size = inputs_[input].size();
     const bool is_whole = size == tail_.shape.num_elements() && !is_bias;
     const bool is_one_row = !tail_.shape.empty() && size == tail_.shape.back();
     if (is_foldable(input) && (!is_whole || is_one_row)) return add_bias(fold(input));
@@ -106,25 +106,31 @@ class TailReader {
   }
 
   bool is_channel_vector(int input) const {
-    return tail_.shape.rank() >= 2 && c_.input(input).shape() == Shape{tail_.shape.back()};
+    return tail_.shape.rank() >= 2 && inputs_[input].shape() == Shape{tail_.shape.back()};
   }
   bool is_foldable(int input) const { return may_fold_ && fusion_.is_steady[input]; }
   Value fold(int input) {
     tail_.folded.push_back(input);
-    return c_.input(input).reshaped({c_.input(input).size()});
+    return inputs_[input].reshaped({inputs_[input].size()});
   }
 
   const Fusion& fusion_;
-  const KernelContext& c_;
+  std::span<const Value> inputs_;
   bool may_fold_;
   Tail tail_;
 };
 
 }  // namespace
 
-std::optional<Tail> read_tail(const Fusion& fusion, const KernelContext& context,
+Value Tail::scaled(const Value& weights) const {
+  if (!scale.defined()) return weights;
+  const Value matrix = weights.reshaped({weights.size() / scale.size(), scale.size()});
+  return map(Elementwise::kMul, {matrix, scale}).reshaped(weights.shape());
+}
+
+std::optional<Tail> read_tail(const Fusion& fusion, std::span<const Value> inputs,
                               const Shape& product, bool may_fold) {
-  return TailReader(fusion, context, product, may_fold).read();
+  return TailReader(fusion, inputs, product, may_fold).read();
 }
 
 }  // namespace brook

@@ -2,10 +2,11 @@
 
 #include <limits>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "compile/fusion.h"
-#include "graph/kernel.h"
+#include "core/value.h"
 
 namespace brook {
 
@@ -21,11 +22,14 @@ struct Tail {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
   std::vector<int> folded = {};  // The inputs that `scale` and `bias` were made from.
+
+  // Weights times the scale, given that the channels are their last axes.
+  Value scaled(const Value& weights) const;
 };
 
 // Nothing if the members, with these inputs, do anything else to a product of this shape. Unless
 // `may_fold`, no input counts as steady.
-std::optional<Tail> read_tail(const compile::Fusion& fusion, const KernelContext& context,
+std::optional<Tail> read_tail(const compile::Fusion& fusion, std::span<const Value> inputs,
                               const Shape& product, bool may_fold);
 
 }  // namespace brook

@@ -24,6 +24,7 @@ Machine::Machine(const compile::Program& program, std::span<FusedPlans> fused_pl
       kernels_(program.num_instances),
       fused_plans_(fused_plans),
       last_plans_(program.num_fusions),
+      successors_(program.num_fusions, -1),
       memos_(program.num_memos) {
   for (const auto& constant : program.constants) slots_[constant.slot] = constant.value;
 }
@@ -32,6 +33,7 @@ std::vector<Value> Machine::run(Run& run) {
   run_ = &run;
   profile_ = run.profile();
   current_ = nullptr;
+  last_packed_ = -1;
   try {
     run_block(program_.steps);
   } catch (...) {
@@ -75,8 +77,19 @@ bool Machine::run_fused(const Step& step) {
     last = fused_plans_[step.instance].find_or_make(*step.fusion, context);
   }
   if (last->plan == nullptr) return false;
-  last->plan->run(context);
+  const FusedPlan& plan = *last->plan;
+  plan.run(context, plan.first_reads.empty() ? plan.first_reads : reads_after(step.instance));
   return true;
+}
+
+// Also notes that this step follows the last one.
+const compute::FirstReads& Machine::reads_after(int instance) {
+  static const compute::FirstReads kNone;
+  if (last_packed_ >= 0) successors_[last_packed_] = instance;
+  last_packed_ = instance;
+  const int next = successors_[instance];
+  if (next < 0 || next == instance || !last_plans_[next] || !last_plans_[next]->plan) return kNone;
+  return last_plans_[next]->plan->first_reads;
 }
 
 bool Machine::compute(const Step& step) {

@@ -34,6 +34,7 @@ class Machine {
   // These return false if a fused step must run its block instead.
   bool compute(const Step& step);
   bool run_fused(const Step& step);
+  const compute::FirstReads& reads_after(int instance);
 
   void run_kernel(const Step& step);
   void run_switch(const Step& step);
@@ -46,6 +47,9 @@ class Machine {
   std::vector<std::unique_ptr<Kernel>> kernels_;  // Each is made when its step first runs.
   std::span<FusedPlans> fused_plans_;
   std::vector<std::shared_ptr<const FusedPlans::Entry>> last_plans_;  // Of each fused step.
+  // For each fused step with packed weights, the next such step when it last ran, or -1.
+  std::vector<int> successors_;
+  int last_packed_ = -1;
   Memos memos_;
   const Value token_ = Value::scalar(true);
   Run* run_ = nullptr;

@@ -4,6 +4,7 @@
 
 #include "compute/einsum/binding.h"
 #include "core/errors.h"
+#include "ops/nn/convolution.h"
 
 namespace brook {
 namespace {
@@ -53,9 +54,24 @@ double convolution_products(std::string_view op, const Traces& in, const Trace& 
   return size_of(image) * size_of(filter) / static_cast<double>(channels);
 }
 
+double separable_products(const compile::Fusion& fusion, const Traces& in) {
+  double products = 0;
+  Trace image = in[0];
+  for (const compile::Fusion::Part& part : fusion.parts) {
+    const compile::Fusion::Member& head = part.fusion->members[0];
+    const Trace& filter = in[part.inputs[1]];
+    const Traces operands = {image, filter};
+    image.shape = ops::describe_convolution(head.def->name, head.attrs, image.shape, filter.shape)
+                      .output_shape();
+    products += convolution_products(head.def->name, operands, image);
+  }
+  return products;
+}
+
 // Of a step that has run without error.
 double products_of(const compile::Step& step, const Traces& in, const Traces& out) {
   if (in.size() < 2 || out.empty() || size_of(out[0]) == 0 || size_of(in[1]) == 0) return 0;
+  if (step.fusion && !step.fusion->parts.empty()) return separable_products(*step.fusion, in);
   const std::string_view op = step.def->name;
   const Attrs& attrs = step.binding.attrs;
   if (op == "Einsum") return einsum_products(attrs, in);

@@ -16,10 +16,11 @@ using Ints = std::vector<int64_t>;
 
 constexpr DType kFloat = DType::kFloat32;
 constexpr bool Options::* kPasses[] = {
-    &Options::bind_variables, &Options::infer_shapes,   &Options::simplify,
-    &Options::absorb_padding, &Options::hoist_products, &Options::fuse_products,
-    &Options::fuse_maps,      &Options::fold_constants, &Options::fold_variables,
-    &Options::drop_unused,    &Options::inline_calls,   &Options::drop_identities};
+    &Options::bind_variables,  &Options::infer_shapes,   &Options::simplify,
+    &Options::absorb_padding,  &Options::hoist_products, &Options::fuse_products,
+    &Options::fuse_maps,       &Options::hoist_strides,  &Options::fold_constants,
+    &Options::fold_variables,  &Options::drop_unused,    &Options::inline_calls,
+    &Options::drop_identities, &Options::fuse_separable};
 
 Options passes_from(uint32_t bits) {
   Options options;
@@ -35,7 +36,8 @@ class Network {
     width_ = below(4) == 0 ? 40 : 2 + 2 * below(4);
     images_.push_back({input, any_channels()});
     for (int layers = 3 + below(12); layers > 0; --layers) images_.push_back(layer());
-    fetches.push_back(images_.back().value);
+    fetches.push_back(below(3) == 0 ? sampled(images_.back()) : images_.back().value);
+    if (below(4) == 0) fetches.push_back(sampled(pick()));
     if (below(2) == 0) fetches.push_back(pick().value);
   }
 
@@ -137,13 +139,20 @@ class Network {
     const bool is_depthwise = below(3) == 0;
     const std::string op = is_depthwise ? "DepthwiseConv2dNative" : "Conv2D";
     const int64_t outputs = is_depthwise ? 1 + below(2) : any_channels();
-    const int64_t size = one_of({1, 3});
+    const int64_t size = one_of({1, 1, 2, 3, 3});
     const Output filter = weights({size, size, x.channels, outputs});
     const Output padded =
-        g.add("Pad", {x.value, pairs({0, 0, size - 1, 0, size / 2, size / 2, 0, 0})});
+        g.add("Pad", {x.value, pairs({0, 0, size - 1, 0, (size - 1) / 2, size / 2, 0, 0})});
     return {below(2) == 0 ? convolve(op, x.value, filter, "SAME")
                           : convolve(op, padded, filter, "VALID"),
             is_depthwise ? x.channels * outputs : outputs};
+  }
+
+  // Reads only some of the pixels.
+  Output sampled(const Image& x) {
+    return g.add(
+        "Conv2D", {x.value, weights({1, 1, x.channels, 3})},
+        {{"strides", Ints{1, 2, one_of({1, 2, 3}), 1}}, {"padding", one_of({"SAME", "VALID"})}});
   }
 
   // By 2 along the width, as a convolution in one dimension or in two.
@@ -271,7 +280,7 @@ TEST(RandomNetworks, GiveTheSameWithAnyPassesAndThreads) {
 }
 
 TEST(RandomNetworks, ReachEveryPassThatRewritesArithmetic) {
-  for (int pass = 0; pass < 7; ++pass) {
+  for (int pass = 0; pass < 8; ++pass) {
     int changed = 0;
     for (uint32_t seed = 0; seed < 150 && changed < 10; ++seed) {
       Network network(seed);

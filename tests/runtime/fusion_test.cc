@@ -50,6 +50,56 @@ TEST_F(Fusion, AResidualBlockIsOneStep) {
   EXPECT_EQ(steps({y}, {2, 5, 5, 4}), "{Conv2D FusedBatchNormV3 AddV2 Relu}");
 }
 
+TEST_F(Fusion, AnInvertedResidualBlockIsOneStepWhereItsImagesAreLarge) {
+  const Output w = g.resource_variable(kFloat);
+  Output y = g.add("Relu6", {g.add("BiasAdd", {convolve(x, {1, 1, 8, 48}), weights({48})})});
+  y = g.add("DepthwiseConv2dNative", {y, read(w)},
+            {{"strides", Ints{1, 1, 1, 1}}, {"padding", "SAME"}});
+  y = convolve(g.add("Relu6", {g.add("Mul", {y, weights({48})})}), {1, 1, 48, 8});
+  y = g.add("AddV2", {x, g.add("Mul", {y, weights({8})})});
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    assign(w, random_tensor(kFloat, {3, 3, 48, 1}, {seed}));
+    if (seed == 0) {
+      EXPECT_EQ(steps({y}, {1, 60, 60, 8}), "{Conv2D DepthwiseConv2dNative Conv2D}");
+      EXPECT_EQ(steps({y}, {1, 6, 6, 8}),
+                "VarHandleOp ReadVariableOp {Conv2D BiasAdd Relu6} {DepthwiseConv2dNative Mul "
+                "Relu6} {Conv2D Mul AddV2}");
+    }
+    Session plain(g.graph, {.passes = {.fuse_products = false}});
+    run(plain, {}, {},
+        {g.add("AssignVariableOp", {w, g.constant(random_tensor(kFloat, {3, 3, 48, 1}, {seed}))})});
+    const Tensor input = random_tensor(kFloat, {1, 60, 60, 8});
+    expect_close(result(y, input), run(plain, {y}, {{x, input}})[0], 1e-5);
+  }
+  expect_error(StatusCode::kInvalidArgument, "(Conv2D)", [&] { result(y, ones({1, 60, 60, 3})); });
+}
+
+TEST_F(Fusion, AResidualIsOverwrittenOnlyIfNothingElseReadsIt) {
+  const Output residual = g.add("Exp", {x});
+  const Output first = g.add("AddV2", {convolve(residual, {1, 1, 20, 20}), residual});
+  const Output second = g.add("AddV2", {convolve(x, {1, 1, 20, 20}), residual});
+  const Output y = g.add("AddV2", {convolve(second, {1, 1, 20, 20}), first});
+  const Tensor input = random_tensor(kFloat, {2, 9, 9, 20});
+  Session plain(g.graph, {.passes = {.fuse_products = false}});
+  expect_close(result(y, input), run(plain, {y}, {{x, input}})[0], 1e-5);
+}
+
+TEST_F(Fusion, AMaxPoolAbsorbsAPadOnlyIfNoElementIsNegative) {
+  const auto pooled = [&](Output image, int32_t padding) {
+    const Output padded = g.add("Pad", {image, ints({0, 0, padding, 1, 1, 1, 0, 0}, {4, 2})});
+    return g.add(
+        "MaxPool", {padded},
+        {{"ksize", Ints{1, 3, 3, 1}}, {"strides", Ints{1, 2, 2, 1}}, {"padding", "VALID"}});
+  };
+  const Output y = pooled(g.add("Relu", {x}), 2);
+  EXPECT_EQ(steps({y}, {1, 6, 7, 4}), "Relu MaxPool");
+  EXPECT_EQ(steps({pooled(g.add("Relu", {x}), 3)}, {1, 6, 7, 4}), "Relu Pad MaxPool");
+  EXPECT_EQ(steps({pooled(x, 1)}, {1, 6, 7, 4}), "Pad MaxPool");
+  Session plain(g.graph, {.passes = {.absorb_padding = false}});
+  const Tensor input = random_tensor(kFloat, {1, 6, 7, 4});
+  expect_close(result(y, input), run(plain, {y}, {{x, input}})[0], 0);
+}
+
 TEST_F(Fusion, SpaceToBatchBecomesADilation) {
   const Output block = ints({2, 2}, {2});
   const Output none = ints({0, 0, 0, 0}, {2, 2});

@@ -11,6 +11,7 @@
 #include "compute/contraction/choose_scheme.h"
 #include "compute/contraction/finish.h"
 #include "compute/contraction/strategy.h"
+#include "compute/contraction/weight_schedule.h"
 #include "compute/contraction/workspace.h"
 #include "core/allocator.h"
 #include "core/parallel.h"
@@ -70,9 +71,13 @@ class Boxes final : public Strategy {
     prefetches_c_ = result_bytes >= kPrefetchedBytes && Sizes(scheme.axes).sums >= kTermsToPrefetch;
     for (int i = 0; i < 2; ++i) {
       if (!choice.blocking.looks_ahead[i] || grid_.tasks() * grid_.steps() == 1) continue;
-      lines_[i] = is_prepacked(i == 0) ? lines_of({{packed_box_bytes_, 1, 0, 0}}, &Axis::a, 1)
-                                       : lines_of(grid_.axes_of(0), i == 0 ? &Axis::a : &Axis::b,
-                                                  scheme.stored_bytes);
+      if (is_prepacked(i == 0)) continue;
+      lines_[i] = lines_of(grid_.axes_of(0), i == 0 ? &Axis::a : &Axis::b, scheme.stored_bytes);
+    }
+    const Sizes n(scheme.axes);
+    const double uses = scheme.constant_a ? n.columns : n.rows;
+    if (problem.constant_b && shares_ == 1 && uses > kUsesToLookAhead) {
+      weights_ = WeightSchedule(grid_, packed_box_bytes_, threads_to_use());
     }
   }
 
@@ -82,7 +87,7 @@ class Boxes final : public Strategy {
     if (threads == 1 && shares_ == 1) {
       Workspace alone;
       alone.opened(buffers_);
-      for (int64_t task = 0; task < grid_.tasks(); ++task) run_task(call, task, alone);
+      for (int64_t task = 0; task < grid_.tasks(); ++task) run_task(call, task, alone, 0);
       return;
     }
     const Scratch scratch(threads * sizeof(Workspace));
@@ -90,7 +95,7 @@ class Boxes final : public Strategy {
     std::uninitialized_default_construct_n(workspaces, threads);
     if (shares_ > 1) return run_split(call, workspaces, threads);
     for_each(grid_.tasks(), threads, [&](int64_t task, int thread) {
-      run_task(call, task, workspaces[thread].opened(buffers_));
+      run_task(call, task, workspaces[thread].opened(buffers_), thread);
     });
   }
 
@@ -118,6 +123,8 @@ class Boxes final : public Strategy {
       }
     });
   }
+
+  FirstReads first_reads(const void* packed) const override { return weights_.first_reads(packed); }
 
  private:
   template <class Body>
@@ -165,8 +172,13 @@ class Boxes final : public Strategy {
   }
 
   // What the box after the one at `step` of the task `index` needs and this one lacks.
-  Lookahead lookahead(const Call& call, const Box& box, int64_t index, int64_t step) const {
+  Lookahead lookahead(const Call& call, const Box& box, int64_t index, int64_t step,
+                      int thread) const {
     Lookahead ahead;
+    const auto& following = call.epilogue.next;
+    weights_.add_to(
+        ahead, index, step, scheme_.constant_a ? call.a : call.b,
+        thread < std::ssize(following) ? following[thread] : std::span<const std::byte>());
     if (lines_[0].empty() && lines_[1].empty()) return ahead;
     const bool is_last = step + 1 == grid_.steps();
     if (is_last && ++index == grid_.tasks()) return ahead;
@@ -187,15 +199,16 @@ class Boxes final : public Strategy {
     programs_[box.shape].multiply(a, b, output, ahead);
   }
 
-  void run_task(const Call& call, int64_t index, Workspace& space) const {
+  void run_task(const Call& call, int64_t index, Workspace& space, int thread) const {
     const Box task = grid_.task(index);
     if (scheme_.buffer_c) {
-      sum_steps(call, index, 0, grid_.steps(), space, space.c);
+      sum_steps(call, index, 0, grid_.steps(), space, space.c, thread);
       return store(call, task, space.c);
     }
     for (int64_t step = 0; step < grid_.steps(); ++step) {
       const Box box = grid_.step(task, step);
-      multiply(call, box, space, output_of(call, box, step), lookahead(call, box, index, step));
+      multiply(call, box, space, output_of(call, box, step),
+               lookahead(call, box, index, step, thread));
     }
     if (may_stream_) finish_streaming();
   }
@@ -222,12 +235,12 @@ class Boxes final : public Strategy {
   }
 
   void sum_steps(const Call& call, int64_t index, int64_t begin, int64_t end, Workspace& space,
-                 void* sums) const {
+                 void* sums, int thread) const {
     const Box task = grid_.task(index);
     for (int64_t step = begin; step < end; ++step) {
       const Box box = grid_.step(task, step);
       multiply(call, box, space, {.c = sums, .beta = step > begin ? 1.0 : 0.0},
-               lookahead(call, box, index, step));
+               lookahead(call, box, index, step, thread));
     }
   }
 
@@ -248,7 +261,7 @@ class Boxes final : public Strategy {
       const int64_t share = index % shares_;
       sum_steps(call, index / shares_, grid_.steps() * share / shares_,
                 grid_.steps() * (share + 1) / shares_, workspaces[thread].opened(buffers_),
-                sums + index * buffers_.c);
+                sums + index * buffers_.c, thread);
     });
     for_each(grid_.tasks(), share_bytes() > kMinParallelCycles ? threads : 1,
              [&](int64_t index, int) {
@@ -273,6 +286,7 @@ class Boxes final : public Strategy {
   int64_t packed_box_bytes_ = 0;  // Of one box of the constant operand, if that is packed ahead.
   int64_t shares_ = 1;
   std::array<std::vector<int32_t>, 2> lines_;  // Of a box of `a` and of `b`, if fetched ahead.
+  WeightSchedule weights_;
   bool may_stream_ = false;
   bool prefetches_c_ = false;
 };

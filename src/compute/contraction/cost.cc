@@ -156,12 +156,12 @@ CostModel::Traffic CostModel::traffic(const Tensor& tensor, const Axes& box, con
   }
   starts = std::min(starts, lines);
 
-  // Long runs that little arithmetic waits for are best left to the processor's own prefetcher.
   const double size = tensor.elements * bytes;
   const double uses = side == &Axis::a ? whole_.columns : whole_.rows;
   const bool is_far = is_prepacked ? size >= 2 * cache_bytes_
                                    : size >= 4 * cache_bytes_ && total_bytes_ > kThirdCacheBytes;
-  const bool looks_ahead = side != &Axis::c && is_far && (uses > 12 || starts * 48 > lines);
+  const bool looks_ahead =
+      side != &Axis::c && is_far && (uses > kUsesToLookAhead || starts * 48 > lines);
   // Runs that are a large power of two apart crowd into a part of the cache.
   const double period =
       is_prepacked ? 0

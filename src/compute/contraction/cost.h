@@ -9,6 +9,9 @@
 
 namespace brook::compute::contraction {
 
+// With no more uses of each element, long runs are best left to the processor's own prefetcher.
+inline constexpr double kUsesToLookAhead = 12;
+
 // The axes besides the summed ones that one task goes through, so that each box of one operand
 // serves all the boxes of the other: `a` for the columns, and `b` for the rows.
 enum class Span { kNothing, kColumns, kRows };

@@ -70,7 +70,7 @@ struct Lookahead {
     const int32_t* next;  // Offsets in bytes, a multiple of kLinesInStep of them.
     const int32_t* end;
   };
-  Lines tensors[2];
+  Lines tensors[3];
   int count = 0;  // Of the tensors that have lines left. The last goes first.
   int burst = 0;  // Lines in each request.
 

@@ -58,6 +58,10 @@ void ContractionPlan::pack_b(const void* b, void* packed) const {
   if (strategy_) strategy_->pack_b(b, packed);
 }
 
+FirstReads ContractionPlan::first_reads(const void* packed) const {
+  return strategy_ ? strategy_->first_reads(packed) : FirstReads();
+}
+
 std::string ContractionPlan::describe() const {
   return strategy_ ? strategy_->describe() : "empty: no output";
 }

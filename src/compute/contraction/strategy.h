@@ -19,6 +19,7 @@ class ContractionPlan::Strategy {
   virtual int64_t scratch_bytes() const { return 0; }
   virtual int64_t packed_b_bytes() const { return 0; }
   virtual void pack_b(const void* /*b*/, void* /*packed*/) const {}
+  virtual FirstReads first_reads(const void* /*packed*/) const { return {}; }
 };
 
 namespace contraction {

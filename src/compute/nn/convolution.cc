@@ -8,6 +8,7 @@
 #include "compute/cast.h"
 #include "compute/copy.h"
 #include "compute/elementwise.h"
+#include "compute/nn/depthwise.h"
 #include "compute/nn/window_kernels.h"
 #include "compute/nn/winograd.h"
 #include "compute/reduce.h"
@@ -298,7 +299,10 @@ Value ConvolutionPlan::run_depthwise(const Value& a, const Value& b,
     return cast(correlate_windows(window, read_input(), read(b)), c.dtype).reshaped(result_shape_);
   }
   Value image;
-  if (pass_ == ConvolutionPass::kOutput) {
+  if (pass_ == ConvolutionPass::kOutput && wide == DType::kFloat32 && !epilogue.residual &&
+      suits_depthwise_rows(window)) {
+    image = convolve_depthwise(window, read_input(), cast(b, wide), epilogue);
+  } else if (pass_ == ConvolutionPass::kOutput) {
     image = fold_windows(Fold::kWeightedSum, window, read_input(), cast(b, wide), epilogue);
   } else {
     image = spread_windows(Fold::kWeightedSum, window, read(a), cast(b, wide));
@@ -341,20 +345,32 @@ Value ConvolutionPlan::pack_filter(const Value& filter) const {
   return packed;
 }
 
+FirstReads ConvolutionPlan::first_reads(const Value& packed) const {
+  if (method_ == Method::kWinograd) {
+    return winograd_->first_reads(packed.object<SpreadFilter>().spread);
+  }
+  return pieces_.empty() ? FirstReads() : pieces_[0].plan.first_reads(packed.data());
+}
+
 Value ConvolutionPlan::run(const Value& a, const Value& b, const Epilogue& epilogue) const {
   const DType dtype = convolution_.dtype;
   if (method_ == Method::kZeros) return finished(Value::zeros(dtype, result_shape_), epilogue);
   if (method_ == Method::kDepthwise) return run_depthwise(a, b, epilogue);
   if (method_ == Method::kWinograd) return run_winograd(a, b, epilogue);
-  const Value source = a.shape() == padded_shape_
-                           ? a
-                           : embed(a, padded_begin_, padded_shape_, Value::zeros(dtype, {}));
   Value result = leaves_gaps_ ? Value::zeros(dtype, result_shape_) : Value(dtype, result_shape_);
+  run_into(a, b, epilogue, result);
+  return result;
+}
+
+void ConvolutionPlan::run_into(const Value& a, const Value& b, const Epilogue& epilogue,
+                               Value& result) const {
+  const Value source = a.shape() == padded_shape_ ? a
+                                                  : embed(a, padded_begin_, padded_shape_,
+                                                          Value::zeros(convolution_.dtype, {}));
   for (const Piece& piece : pieces_) {
     const std::byte* filter = piece.plan.packed_b_bytes() > 0 ? b.data() : b.at(piece.b);
     piece.plan.run(source.at(piece.a), filter, result.mutable_at(piece.c), epilogue);
   }
-  return result;
 }
 
 }  // namespace brook::compute

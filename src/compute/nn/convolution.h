@@ -47,12 +47,20 @@ class ConvolutionPlan {
   // The filter as `run` reads it best, which may be `filter` itself.
   Value pack_filter(const Value& filter) const;
 
+  // Within such a filter.
+  FirstReads first_reads(const Value& packed) const;
+
   bool uses_winograd() const { return method_ == Method::kWinograd; }
 
   // The operands are in the order that ConvolutionPass lists them. Only kOutput in float32 with the
   // channels last takes an epilogue: a bias for each output channel, a residual shaped like the
   // output, and bounds.
   Value run(const Value& a, const Value& b, const Epilogue& epilogue = {}) const;
+
+  // Whether `run_into` may be called. Its result may be the residual itself, which saves a third of
+  // a wide layer's traffic.
+  bool can_run_into() const { return method_ == Method::kContractions && !leaves_gaps_; }
+  void run_into(const Value& a, const Value& b, const Epilogue& epilogue, Value& result) const;
 
  private:
   enum class Method { kZeros, kDepthwise, kWinograd, kContractions };

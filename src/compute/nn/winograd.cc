@@ -179,7 +179,8 @@ bool WinogradPlan::convolve(const float* image, const void* filter, const Epilog
     inputs.for_each_strip(block, [&](int64_t strip, Points points, float* scratch) {
       winograd::spread_input(l, strip, image, points, scratch);
     });
-    product_.run(inputs.data(), filter, products.data());
+    product_.run(inputs.data(), filter, products.data(),
+                 {.next = epilogue.next.first(l.blocks() == 1 ? epilogue.next.size() : 0)});
     products.for_each_strip(block, [&](int64_t strip, Points points, float* scratch) {
       if (!winograd::gather_output(l, strip, points, epilogue, out, scratch)) is_finite = false;
     });

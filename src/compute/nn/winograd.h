@@ -22,6 +22,10 @@ class WinogradPlan {
   // What `run` takes in place of the filter.
   Value transform_filter(const Value& filter) const;
 
+  FirstReads first_reads(const Value& transformed) const {
+    return product_.first_reads(transformed.data());
+  }
+
   // Writes `result`, with operands and an epilogue as for ConvolutionPlan. An infinity or a NaN
   // would spoil its whole tile, so if there is one this returns false, and the caller must multiply
   // directly.

@@ -21,6 +21,11 @@ constexpr double kLineCost = 500;      // Of starting on a group of lines.
 constexpr double kWeightCost = 5;      // Of fetching one weight for a block.
 constexpr double kStartCost = 2e5;     // Of the extra steps.
 constexpr double kLargestShare = 0.8;  // Of the direct cost.
+// A model's constant filters of this many weights come from main memory at each run. Fetching them
+// is then most of the cost, and is well foreseen.
+constexpr int64_t kLeastColdWeights = 256 << 10;
+constexpr double kColdWeightCost = 12;
+constexpr double kLargestColdShare = 0.95;
 
 std::optional<TiledAxis> tiled(const WindowAxis& axis, Scheme scheme) {
   TiledAxis result{axis, scheme};
@@ -78,7 +83,7 @@ double product_cost(double rows, int64_t terms, int64_t columns) {
   return rows * static_cast<double>((terms + 4) * round_up(columns, 8));
 }
 
-double cost_of(const Layout& l, bool constant_filter) {
+double cost_of(const Layout& l, bool constant_filter, double weight_cost) {
   const auto strips = static_cast<double>(l.blocks() * l.block_strips);
   const auto weights = static_cast<double>(l.filter_size());
   const bool is_2d = l.columns.scheme != kPlain;
@@ -87,7 +92,7 @@ double cost_of(const Layout& l, bool constant_filter) {
   const double rows = strips * static_cast<double>(l.points() * l.columns.tiles);
   const auto taps = static_cast<double>(l.rows.size * l.columns.size);
   return kStartCost + product_cost(rows, l.pieces() * l.inputs, l.outputs) + strips * spread +
-         weights * (kWeightCost * static_cast<double>(std::min<int64_t>(l.blocks(), 2)) +
+         weights * (weight_cost * static_cast<double>(std::min<int64_t>(l.blocks(), 2)) +
                     (constant_filter ? 0 : taps + 3 * kWeightCost));
 }
 
@@ -99,7 +104,10 @@ std::optional<Layout> choose_layout(const Convolution& convolution, ConvolutionP
   if (!base || base->inputs < 8 || base->outputs < 8) return std::nullopt;
   const int64_t terms = base->rows.size * base->columns.size * base->inputs;
   const auto pixels = static_cast<double>(base->images * base->rows.output * base->columns.output);
-  double least = kLargestShare * product_cost(pixels + kWeightCost, terms, base->outputs);
+  const bool is_cold = constant_filter && terms * base->outputs >= kLeastColdWeights;
+  const double weight_cost = is_cold ? kColdWeightCost : kWeightCost;
+  double least = (is_cold ? kLargestColdShare : kLargestShare) *
+                 product_cost(pixels + weight_cost, terms, base->outputs);
   std::optional<Layout> best;
   const auto consider = [&](Scheme down, Scheme across) {
     const std::optional<TiledAxis> rows = tiled(base->rows, down);
@@ -112,7 +120,7 @@ std::optional<Layout> choose_layout(const Convolution& convolution, ConvolutionP
     layout.columns = *columns;
     layout.block_strips = choose_block_strips(layout);
     if ((layout.block_strips + rows->pieces - 1) * strip_bytes(layout) > kMostBlockBytes) return;
-    if (const double cost = cost_of(layout, constant_filter); cost < least) {
+    if (const double cost = cost_of(layout, constant_filter, weight_cost); cost < least) {
       least = cost;
       best = layout;
     }

@@ -4,9 +4,12 @@
 #include "compute/nn/convolution.h"
 
 #include <algorithm>
+#include <optional>
 #include <random>
 
 #include "compute/cast.h"
+#include "compute/nn/depthwise.h"
+#include "compute/nn/separable.h"
 #include "core/errors.h"
 #include "core/parallel.h"
 #include "graph/apply.h"
@@ -18,6 +21,7 @@ namespace {
 
 using compute::Convolution;
 using compute::ConvolutionPlan;
+using compute::SeparablePlan;
 using compute::WindowAxis;
 using enum compute::ConvolutionPass;
 
@@ -119,6 +123,103 @@ TEST(Depthwise, EveryWidthOfTileMatchesTheDirectMethod) {
                           .groups = channels};
       expect_exact(c, random_floats(c.input_shape(), 1));
     }
+  });
+}
+
+WindowAxis strided(int64_t input, int64_t size, int64_t stride, int64_t before, int64_t after) {
+  return {input, (input + before + after - size) / stride + 1, size, stride, 1, before};
+}
+
+Convolution depthwise(int64_t batch, WindowAxis down, WindowAxis across, int64_t channels) {
+  return {
+      .window = {batch, {down, across}, channels}, .output_channels = channels, .groups = channels};
+}
+
+Tensor exact_stage(const SeparablePlan::Stage& stage, const Tensor& bias, const Tensor& x) {
+  return exact(stage.convolution, kOutput, x, to_tensor(stage.filter)) + bias;
+}
+
+TEST(Depthwise, SlidingKernelsMatchTheDirectMethod) {
+  std::mt19937 generator(1);
+  const auto below = [&](int64_t limit) { return int64_t(generator() % limit); };
+  on_each_instruction_set([&] {
+    for (int round = 0; round < 40; ++round) {
+      const int64_t size = round % 2 == 0 ? 3 : 5;
+      const auto any_axis = [&] {
+        const int64_t before = below(size);
+        const int64_t after = below(size);
+        const int64_t input = std::max<int64_t>(size - before - after, 1) + below(9);
+        return strided(input, size, 1 + below(2), before, after);
+      };
+      const Convolution c = depthwise(1 + below(2), any_axis(), any_axis(), 16 + below(30));
+      ASSERT_TRUE(compute::suits_depthwise_rows(c.window));
+      const Tensor x = random_floats(c.input_shape(), round);
+      const Tensor filter = random_floats(c.filter_shape(), 2);
+      const Tensor bias = random_floats({c.output_channels}, 3);
+      const Value y = ConvolutionPlan(c, kOutput)
+                          .run(value_of(x), value_of(filter),
+                               {.bias = value_of(bias).data(), .low = -1, .high = 1});
+      expect_close(to_tensor(y), clip_by_value(exact(c, kOutput, x, filter) + bias, -1, 1), 5e-6);
+    }
+  });
+}
+
+// `first` is the window of the stage before the depthwise one, if there is one.
+void expect_separable(std::optional<compute::Window> first, const Convolution& middle,
+                      int64_t outputs) {
+  SCOPED_TRACE(format("{} to {}", middle.input_shape(), outputs));
+  std::vector<Tensor> biases;
+  const auto stage = [&](const Convolution& c) {
+    biases.push_back(random_floats({c.output_channels}, biases.size()));
+    return SeparablePlan::Stage{c,
+                                value_of(random_floats(c.filter_shape(), 7) / 4),
+                                {.bias = value_of(biases.back()).data(), .low = -1, .high = 6}};
+  };
+  const auto bounded = [](const Tensor& y) { return clip_by_value(y, -1, 6); };
+  const Tensor x = random_floats(first ? first->input_shape() : middle.input_shape(), 1);
+  Tensor expected = x;
+  std::optional<SeparablePlan::Stage> before;
+  std::optional<SeparablePlan::Stage> after;
+  if (first) {
+    before = stage({.window = *first, .output_channels = middle.groups});
+    expected = bounded(exact_stage(*before, biases.back(), expected));
+  }
+  const SeparablePlan::Stage center = stage(middle);
+  expected = bounded(exact_stage(center, biases.back(), expected));
+  Tensor residual;
+  if (outputs > 0) {
+    const Shape shape = middle.output_shape();
+    after =
+        stage({.window = {shape[0], {axis(shape[1], 1, 0, 0), axis(shape[2], 1, 0, 0)}, shape[3]},
+               .output_channels = outputs});
+    residual = random_floats(after->convolution.output_shape(), 9);
+    expected = bounded(exact_stage(*after, biases.back(), expected) + residual);
+  }
+  ASSERT_TRUE(SeparablePlan::suits(before ? &before->convolution : nullptr, middle,
+                                   after ? &after->convolution : nullptr));
+  const SeparablePlan plan(before, center, after);
+  const auto run = [&](int threads) {
+    const ThreadLimit limit(threads);
+    return plan.run(value_of(x), after ? value_of(residual).data<float>() : nullptr,
+                    plan.first_reads());
+  };
+  const Value y = run(1);
+  expect_close(to_tensor(y), expected, 5e-6);
+  EXPECT_TRUE(y.is_identical_to(run(3)));
+}
+
+TEST(Separable, RowByRowMatchesTheStagesOneAfterAnother) {
+  const WindowAxis same = axis(41, 3, 1, 1);
+  const WindowAxis point = axis(41, 1, 0, 0);
+  const WindowAxis halved = strided(41, 5, 2, 1, 2);
+  on_each_instruction_set([&] {
+    expect_separable({{2, {point, point}, 7}}, depthwise(2, same, same, 43), 5);
+    expect_separable({{2, {point, point}, 8}}, depthwise(2, halved, halved, 48), 0);
+    expect_separable({{3, {strided(82, 3, 2, 0, 1), strided(81, 3, 2, 1, 1)}, 3}},
+                     depthwise(3, same, strided(41, 3, 2, 0, 1), 32), 16);
+    expect_separable({{2, {axis(41, 3, 2, 2, 2), axis(41, 2, 0, 3, 3)}, 2}},
+                     depthwise(2, same, same, 40), 20);
+    expect_separable({}, depthwise(1, axis(50, 3, 2, 0), same, 70), 33);
   });
 }
 
