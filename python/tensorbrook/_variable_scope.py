@@ -6,19 +6,17 @@ import contextlib
 import enum
 import inspect
 import re
-import threading
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tensorbrook import _core, _graph, dtypes
-from tensorbrook._convert import convert_to_tensor
 from tensorbrook._graph import GraphKeys, as_value_errors
-from tensorbrook._operators import Operators
 from tensorbrook._scopes import name_scope
 from tensorbrook._shape import TensorShape
 from tensorbrook._tensor import SymbolicTensor, Tensor
 from tensorbrook._variable import Variable
+from tensorbrook._weight import from_weight, to_weight, wrap_variable
 from tensorbrook.errors import _user_line
 
 
@@ -28,84 +26,6 @@ class _ReuseMode(enum.Enum):
 
 AUTO_REUSE = _ReuseMode.AUTO_REUSE
 _REUSE = (False, True, AUTO_REUSE)  # In the engine's order.
-
-
-class PartitionedVariable(Operators):
-    """Several variables that read as one. Iterating gives the parts."""
-
-    def __init__(self, native: _core.Weight) -> None:
-        self._native = native
-        self._parts = [_wrap_variable(part) for part in native.parts]
-        self.name, self.dtype, self.shape = native.name, native.dtype, native.shape
-
-    @property
-    def graph(self) -> Any:
-        return self._parts[0].graph
-
-    def get_shape(self) -> TensorShape:
-        return self.shape
-
-    def as_tensor(self) -> Tensor:
-        """The parts, joined."""
-        with _graph.in_graph_of(self._parts):
-            return self._native.read()
-
-    def __tf_tensor__(self, dtype: Any = None, name: str | None = None) -> Tensor:
-        return self.as_tensor()
-
-    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
-        """The rows at `indices`. Each part gets a sparse gradient."""
-        return self._native.gather(_core.convert(indices))
-
-    def assign(self, value: Any) -> list[Any]:
-        """Assigns to each part its share of `value`, and returns what those assignments do."""
-        axis = self._native.axis
-        sizes = [part.shape[axis or 0] for part in self._parts]
-        whole = convert_to_tensor(value, self.dtype)
-        pieces = _core.op("SplitV", whole, sizes, axis, num_split=len(sizes))
-        return [part.assign(piece) for part, piece in zip(self._parts, pieces, strict=True)]
-
-    def __iter__(self) -> Iterator[Variable]:
-        return iter(self._parts)
-
-    def __len__(self) -> int:
-        return len(self._parts)
-
-
-def _wrap_variable(native: _core.Variable) -> Variable:
-    variable = Variable._of(native)
-    variable.constraint = variable.constraint or _core.constraint_of(native)
-    return variable
-
-
-_PARTITIONED: weakref.WeakValueDictionary[int, PartitionedVariable] = weakref.WeakValueDictionary()
-
-
-class _Passing(threading.local):
-    """What a custom getter gave that is no variable, on its way through the engine."""
-
-    value: Any = None
-
-
-_PASSING = _Passing()
-
-
-def _from_weight(weight: _core.Weight, collections: Sequence[Any] | None) -> Any:
-    parts = [_wrap_variable(part) for part in weight.parts]
-    for part in parts:
-        _graph.hold(part, collections)
-    if weight.axis is None:
-        return parts[0] if parts else vars(_PASSING).pop("value")
-    return _PARTITIONED.setdefault(weight.parts[0].key, PartitionedVariable(weight))
-
-
-def _to_weight(value: Any) -> _core.Weight:
-    if isinstance(value, PartitionedVariable):
-        return value._native
-    if isinstance(value, Variable):
-        return _core.Weight(value._native)
-    _PASSING.value = value
-    return _core.Weight(_core.convert(0))
 
 
 class _Regularizer:
@@ -121,7 +41,7 @@ class _Regularizer:
         while source.inputs:
             source = source.inputs[0].op
         found = (v for v in reversed(source.graph._native.variables()) if v.name == source.name)
-        return self.function(next(map(_wrap_variable, found), value))
+        return self.function(next(map(wrap_variable, found), value))
 
 
 class _CustomGetter:
@@ -136,7 +56,7 @@ class _CustomGetter:
         def getter(name: str, shape: Any = None, dtype: Any = None, **options: Any) -> Any:
             with as_value_errors():
                 weight = fetch(_request(name, shape, dtype, origin, options))
-            return _from_weight(weight, options.get("collections"))
+            return from_weight(weight, options.get("collections"))
 
         keywords = _for_python(request)
         keywords.update(collections=None, validate_shape=True)
@@ -149,7 +69,7 @@ class _CustomGetter:
         parameters = inspect.signature(self.function).parameters
         if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
             keywords = {k: v for k, v in keywords.items() if k in parameters}
-        return _to_weight(self.function(getter, **keywords))
+        return to_weight(self.function(getter, **keywords))
 
 
 def _for_python(options: dict[str, Any]) -> dict[str, Any]:
@@ -231,7 +151,7 @@ def get_variable(
     }
     request = _request(name, shape, dtype, "{}:{}".format(*_user_line()), options)
     with as_value_errors():
-        return _from_weight(_core.get_variable(request), collections)
+        return from_weight(_core.get_variable(request), collections)
 
 
 def get_local_variable(name: str, *args: Any, **options: Any) -> Any:
@@ -292,7 +212,7 @@ class VariableScope:
         if _core.current_graph(True) is not None:
             return self.get_collection(GraphKeys.GLOBAL_VARIABLES)
         stored = _core.stored_variables()
-        return [_wrap_variable(v) for v in stored if v.name.startswith(self._prefix)]
+        return [wrap_variable(v) for v in stored if v.name.startswith(self._prefix)]
 
     def trainable_variables(self) -> list[Variable]:
         return [variable for variable in self.global_variables() if variable.trainable]

@@ -15,11 +15,11 @@ from tensorbrook._composite import CompositeTensor
 from tensorbrook._convert import as_tensors
 from tensorbrook._function import fit
 from tensorbrook._graph import as_value_errors
+from tensorbrook._iterator import Iterator, IteratorSpec
 from tensorbrook._missing import explain_missing_names, missing
-from tensorbrook._optional import Optional, _ElementSpec
-from tensorbrook._records import Record
+from tensorbrook._optional import Optional
 from tensorbrook._tensor import SymbolicTensor, Tensor
-from tensorbrook._type_spec import TensorSpec, TypeSpec
+from tensorbrook._type_spec import TensorSpec
 from tensorbrook.autograph import _conversion
 
 __all__ = [
@@ -98,56 +98,6 @@ def _range(bounds: Any) -> _core.Dataset:
 
 def _to_numpy(element: Any) -> Any:
     return nest.map_structure(lambda x: x.numpy() if isinstance(x, Tensor) else x, element)
-
-
-class Iterator(CompositeTensor):
-    """One pass over a dataset. Traced functions may advance it too."""
-
-    def __init__(self, handle: Tensor, element_spec: Any) -> None:
-        self._handle, self.element_spec = handle, element_spec
-
-    def __iter__(self) -> Iterator:
-        return self
-
-    def __next__(self) -> Any:
-        return self.get_next() if _core.is_tracing() else _core.next_element(self._handle)
-
-    def _advance(self, required: bool) -> Optional:
-        return Optional(
-            _core.op("_DatasetNext", self._handle, required=required), self.element_spec
-        )
-
-    def get_next(self) -> Any:
-        """The next element. Raises OutOfRangeError at the end."""
-        return self._advance(required=True).get_value()
-
-    def get_next_as_optional(self) -> Optional:
-        """The next element, or an empty optional at the end."""
-        return self._advance(required=False)
-
-    def _parts(self) -> tuple[Record, tuple[Any, ...]]:
-        return _ITERATOR, (self._handle, _ElementSpec(self.element_spec))
-
-
-class IteratorSpec(TypeSpec):
-    """The type of an `Iterator`."""
-
-    value_type = Iterator
-
-    def __init__(self, element_spec: Any) -> None:
-        self.element_spec = element_spec
-
-    def _parts(self) -> tuple[Record, tuple[Any, ...]]:
-        return _ITERATOR, (TensorSpec([], tf.resource), _ElementSpec(self.element_spec))
-
-
-_ITERATOR = Record(
-    "tf.data.Iterator",
-    ("handle", "element_spec"),
-    lambda fields: Iterator(fields["handle"], fields["element_spec"].spec),
-    lambda fields: IteratorSpec(fields["element_spec"].spec),
-    batchable=False,
-)
 
 
 class Dataset:

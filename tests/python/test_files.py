@@ -112,3 +112,10 @@ def test_summaries_are_written_from_functions_too(tmp_path):
     with tf.summary.create_file_writer(tmp_path).as_default():
         tf.function(lambda x: tf.summary.scalar("traced_loss", x, step=1))(tf.constant(2.0))
     assert b"traced_loss" in next(tmp_path.iterdir()).read_bytes()
+
+
+def test_a_function_that_calls_python_cannot_be_saved(tmp_path):
+    module = tf.Module()
+    module.f = tf.function(lambda: tf.py_function(lambda: 1, [], tf.int32), input_signature=[])
+    with pytest.raises(ValueError, match="cannot save a function that uses a Python function"):
+        tf.saved_model.save(module, tmp_path)

@@ -15,6 +15,14 @@ def program(function):
 
 
 @program
+def none_until_the_first_iteration(n):
+    last = None
+    for i in range(n + 1):
+        last = 2 * i
+    return last
+
+
+@program
 def early_returns(n):
     if n < 2:
         return -1

@@ -163,7 +163,9 @@ def stage_loop(
         shapes.update({name: shape for name in start if start[name] is value})
     invariant = {k: tf._control_flow.invariant_for(v, shapes.get(k)) for k, v in first.items()}
 
-    if unbound := [name for name in state.live if name not in start]:
+    # None stands for "no value yet", if no iteration reads it.
+    waiting = {name for name in start if start[name] is None} - set(state.carried)
+    if unbound := [name for name in state.live if name not in start or name in waiting]:
         if not state.has_jumps and (needed := set(unbound) & set(state.carried)):
             raise ValueError(f"{describe(min(needed))} must be defined before the loop")
         # Only an iteration can tell their types.

@@ -179,7 +179,13 @@ class Exporter {
   }
 
   int add_variable(const Tensor& handle) {
-    const VariableOptions options = {.name = value_of(handle).object<VariableCell>().name(),
+    const Value& value = value_of(handle);
+    const brook::Object* held = value.size() > 0 ? value.data<Handle>()[0].get() : nullptr;
+    if (held != nullptr && dynamic_cast<const VariableCell*>(held) == nullptr) {
+      throw invalid_argument("cannot save a function that uses a {}, which no file can hold",
+                             held->kind());
+    }
+    const VariableOptions options = {.name = value.object<VariableCell>().name(),
                                      .trainable = trainable_.contains(handle)};
     const int index = tree_.add(0, captured_name(), Variable::from_handle(handle, options));
     describe_data(index);

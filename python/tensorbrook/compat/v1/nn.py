@@ -7,6 +7,7 @@ from typing import Any
 import tensorbrook as tf
 from tensorbrook import nn
 from tensorbrook._tensor import Tensor
+from tensorbrook._weight import PartitionedVariable
 from tensorbrook.compat.v1._arguments import inherit_names, older
 from tensorbrook.compat.v1.math import in_top_k as in_top_k
 from tensorbrook.compat.v1.math import l2_normalize as l2_normalize
@@ -78,7 +79,7 @@ def embedding_lookup(
     """With "mod", the `n` parts of `params` hold every `n`th row; with "div", a stretch each."""
     if partition_strategy not in ("mod", "div"):
         raise ValueError(f"partition_strategy must be 'mod' or 'div', not {partition_strategy!r}")
-    is_split = isinstance(params, (list, tuple, tf._variable_scope.PartitionedVariable))
+    is_split = isinstance(params, (list, tuple, PartitionedVariable))
     if is_split and partition_strategy == "mod":
         ids = tf.convert_to_tensor(ids)
         starts = tf.cumsum([tf.shape(part, ids.dtype)[0] for part in params], exclusive=True)
