@@ -11,7 +11,7 @@ namespace brook {
 enum class Mode { kFast, kExact };
 struct Options {
   int steps = 1;
-  bool quiet = false;
+  bool quiet{false};
 };
 class BROOK_API Net : public Base {
  public:
@@ -37,7 +37,9 @@ def verdict(tmp_path):
 
     def judge(old, new, update=False):
         (tmp_path / "a.h").write_text(HEADER.replace(old, new))
-        return compare({"cpp": list(headers.declarations(tmp_path / "a.h", "c++"))}, tmp_path, update)
+        return compare(
+            {"cpp": list(headers.declarations(tmp_path / "a.h", "c++"))}, tmp_path, update
+        )
 
     assert judge("", "", update=True) == ""
     return judge
@@ -47,6 +49,7 @@ def verdict(tmp_path):
     ("old", "new"),
     [
         ("kFast, kExact", "kExact, kFast"),
+        ("{false}", "{true}"),
         ("steps = 1", "steps = 2"),
         ("  int steps", "  int first;\n  int steps"),
         (" const { return", " { return"),
@@ -62,7 +65,13 @@ def test_a_change_fails_and_an_update_does_not_hide_it(verdict, old, new):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("size_", "n_"), ("helper", "other"), ("handle", "raw"), ("return x", "throw 1"), (", ", ",\t")],
+    [
+        ("size_", "n_"),
+        ("helper", "other"),
+        ("handle", "raw"),
+        ("return x", "throw 1"),
+        (", ", ",\t"),
+    ],
 )
 def test_what_is_private_or_only_layout_is_free(verdict, old, new):
     assert verdict(old, new) == ""

@@ -81,7 +81,8 @@ class Parser:
         while self.pending[-1] != ";":
             if self.pending[-1] == "{":
                 outer = outermost(tokens)
-                is_assigned = "=" in outer and "operator" not in outer
+                is_braced_field = not {"(", "namespace", "enum", *RECORDS} & set(outer)
+                is_assigned = is_braced_field or ("=" in outer and "operator" not in outer)
                 is_requirement = "requires" in outer[-1:] or outer.count("requires") == 2
                 is_initializer = ")" in outer and ":" in outer and tokens[-1] not in (")", "}")
                 if not (is_assigned or is_initializer or (is_requirement and "{" not in outer)):

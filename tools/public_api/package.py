@@ -19,9 +19,8 @@ RETURNED = (
     "_legacy_tensor_array.LegacyTensorArray",
     "_tensor.EagerTensor",
     "_tensor.SymbolicTensor",
-    "_variable_scope.PartitionedVariable",
+    "_weight.PartitionedVariable",
     "compat.v1._template.Template",
-    "distribute._values.PerReplica",
     "saved_model.LoadedFunction",
 )
 
@@ -90,10 +89,14 @@ def class_members(cls: type, listed: dict[type, str]) -> Iterator[str]:
     members: dict[str, Any] = {}
     for owner in reversed(cls.__mro__):
         members |= {} if owner in inherited else vars(owner)
+    members |= getattr(cls, "__members__", {})  # Older Pythons keep an enum's elsewhere.
+    folder = importlib.import_module(PACKAGE).__path__[0]
     for name, value in members.items():
         # Python writes special methods of its own, which differ between its versions.
         code = getattr(inspect.unwrap(getattr(value, "__func__", value)), "__code__", None)
-        is_special = name.endswith("__") and code is not None and PACKAGE in code.co_filename
+        is_special = (
+            name.endswith("__") and code is not None and code.co_filename.startswith(folder)
+        )
         is_made_by_us = name == "__init__" and listed[cls].startswith("returned.")
         if (is_special and not is_made_by_us) or not name.startswith("_"):
             yield described(f"{listed[cls]}.{name}", value)
