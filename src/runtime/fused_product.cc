@@ -5,6 +5,7 @@
 #include "compute/contraction.h"
 #include "compute/copy.h"
 #include "compute/einsum/binding.h"
+#include "compute/nn/convolution.h"
 #include "core/errors.h"
 #include "ops/nn/convolution.h"
 #include "runtime/fused.h"
@@ -76,7 +77,7 @@ class FusedConvolution final : public ProductPlan {
                    bool packs)
       : ProductPlan(std::move(tail)), plan_(convolution, compute::ConvolutionPass::kOutput, packs) {
     if (!packs) return;
-    keep_weights(c, plan_.pack_filter(tail_.scaled(c.input(kWeights))));
+    keep_weights(c, plan_.pack_filter(c.input(kWeights), tail_.scale));
     first_reads = plan_.first_reads(weights(c));
   }
 
@@ -120,7 +121,7 @@ class FusedContraction final : public ProductPlan {
     if (tail_.scale.defined() && tail_.scale.size() == 1) {
       alpha_ = std::exchange(tail_.scale, {}).double_at(0);
     }
-    Value weights = tail_.scaled(c.input(kWeights));
+    Value weights = compute::scale_channels(c.input(kWeights), tail_.scale);
     if (const int64_t packed_bytes = plan_.packed_b_bytes(); packed_bytes > 0) {
       Value panels(DType::kUInt8, {packed_bytes});
       plan_.pack_b(weights.data(), panels.mutable_data());

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compute/copy.h"
+#include "compute/nn/convolution.h"
 #include "compute/nn/separable.h"
 #include "ops/nn/convolution.h"
 #include "runtime/fused.h"
@@ -71,7 +72,7 @@ class FusedSeparable final : public FusedPlan {
     biases_.push_back(tail.bias);
     const void* bias = tail.bias.defined() ? biases_.back().data() : nullptr;
     return SeparablePlan::Stage{link->convolution,
-                                tail.scaled(c.input(link->filter_input)),
+                                compute::scale_channels(c.input(link->filter_input), tail.scale),
                                 {.bias = bias, .low = tail.low, .high = tail.high}};
   }
 

@@ -122,12 +122,6 @@ class TailReader {
 
 }  // namespace
 
-Value Tail::scaled(const Value& weights) const {
-  if (!scale.defined()) return weights;
-  const Value matrix = weights.reshaped({weights.size() / scale.size(), scale.size()});
-  return map(Elementwise::kMul, {matrix, scale}).reshaped(weights.shape());
-}
-
 std::optional<Tail> read_tail(const Fusion& fusion, std::span<const Value> inputs,
                               const Shape& product, bool may_fold) {
   return TailReader(fusion, inputs, product, may_fold).read();

@@ -22,9 +22,6 @@ struct Tail {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
   std::vector<int> folded = {};  // The inputs that `scale` and `bias` were made from.
-
-  // Weights times the scale, given that the channels are their last axes.
-  Value scaled(const Value& weights) const;
 };
 
 // Nothing if the members, with these inputs, do anything else to a product of this shape. Unless

@@ -119,7 +119,8 @@ struct SpreadFilter : Object {
   static constexpr std::string_view kKind = "spread filter";
   std::string_view kind() const override { return kKind; }
 
-  Value original;
+  Value original;  // Not scaled, so that it shares the variable's memory.
+  Value scale;
   Value spread;
 };
 
@@ -142,6 +143,12 @@ Value finished(Value y, const Epilogue& epilogue) {
 }
 
 }  // namespace
+
+Value scale_channels(const Value& weights, const Value& scale) {
+  if (!scale.defined()) return weights;
+  const Value matrix = weights.reshaped({weights.size() / scale.size(), scale.size()});
+  return map(Elementwise::kMul, {matrix, scale}).reshaped(weights.shape());
+}
 
 Shape Convolution::input_shape() const {
   return in_layout(*this, window.input_shape(), window.channels);
@@ -328,20 +335,22 @@ Value ConvolutionPlan::run_winograd(const Value& a, const Value& b,
   ConvolutionPlan direct = *this;
   direct.constant_filter_ = false;
   direct.plan_contractions();
-  return direct.run(a, operand.original, epilogue);
+  return direct.run(a, scale_channels(operand.original, operand.scale), epilogue);
 }
 
-Value ConvolutionPlan::pack_filter(const Value& filter) const {
+Value ConvolutionPlan::pack_filter(const Value& filter, const Value& scale) const {
+  Value scaled = scale_channels(filter, scale);
   if (method_ == Method::kWinograd) {
     const auto packed = std::make_shared<SpreadFilter>();
     packed->original = filter;
-    packed->spread = winograd_->transform_filter(filter);
+    packed->scale = scale;
+    packed->spread = winograd_->transform_filter(scaled);
     return Value::handle(DType::kVariant, packed);
   }
   const int64_t bytes = pieces_.empty() ? 0 : pieces_[0].plan.packed_b_bytes();
-  if (bytes == 0) return filter;
+  if (bytes == 0) return scaled;
   Value packed(DType::kUInt8, {bytes});
-  pieces_[0].plan.pack_b(filter.at(pieces_[0].b), packed.mutable_data());
+  pieces_[0].plan.pack_b(scaled.at(pieces_[0].b), packed.mutable_data());
   return packed;
 }
 

@@ -33,6 +33,9 @@ enum class ConvolutionPass {
   kFilterGradient,  // From the input and the output's gradient.
 };
 
+// `weights` times a vector that repeats along their last axes; unchanged if that is undefined.
+Value scale_channels(const Value& weights, const Value& scale);
+
 class WinogradPlan;
 
 // Contractions that read their first operand, padded once if need be, through overlapping strides;
@@ -44,8 +47,9 @@ class ConvolutionPlan {
   ConvolutionPlan(const Convolution& convolution, ConvolutionPass pass,
                   bool constant_filter = false);
 
-  // The filter as `run` reads it best, which may be `filter` itself.
-  Value pack_filter(const Value& filter) const;
+  // The filter, times `scale` as in `scale_channels`, as `run` reads it best. That may be `filter`
+  // itself.
+  Value pack_filter(const Value& filter, const Value& scale = {}) const;
 
   // Within such a filter.
   FirstReads first_reads(const Value& packed) const;

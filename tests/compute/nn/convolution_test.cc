@@ -58,7 +58,7 @@ int expect_exact(const Convolution& c, const Tensor& x) {
     const ThreadLimit limit(threads);
     if (i < 3) return plans[i].run(value_of(operands[i][0]), value_of(operands[i][1]));
     return plans[i].run(
-        value_of(x), plans[i].pack_filter(value_of(filter)),
+        value_of(x), plans[i].pack_filter(value_of(filter / 2), Value::scalar(2.f)),
         {.residual = value_of(y).data(), .bias = value_of(bias).data(), .low = -1, .high = 1e6});
   };
   for (int i = 0; i < 4; ++i) {
