@@ -17,4 +17,11 @@ inline bool is_utf16(std::string_view text) {
 }
 inline constexpr std::string_view kSaveAsUtf8 = "it is text in UTF-16; save it as UTF-8";
 
+// As on Macs before 2001. Such text would be read as one line.
+inline bool ends_lines_in_cr(std::string_view text) {
+  return text.find('\n') == std::string_view::npos && text.find('\r') != text.rfind('\r');
+}
+inline constexpr std::string_view kSaveWithLf =
+    "its lines end in CR alone; save it with LF or CRLF";
+
 }  // namespace brook

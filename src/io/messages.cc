@@ -44,6 +44,9 @@ struct AnyFinder : pb::TextFormat::Finder {
 // Each parser returns why it failed, if it did.
 
 std::optional<std::string> parse_text(std::string_view text, Message& message) {
+  if (ends_lines_in_cr(text) && text.find('#') != std::string_view::npos) {
+    return std::string(kSaveWithLf);  // A comment would hide all the rest.
+  }
   text = without_bom(text);
   FirstError error;
   const AnyFinder finder;

@@ -130,6 +130,7 @@ TEST(GraphDef, AFileThatIsNoGraphIsNamedForWhatItIs) {
       {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
       {"<!DOCTYPE html>", "HTML"},
       {"\x89HDF\r\n\x1a\n", "Keras"},
+      {"node { name: 'a' }\r# b\rnode { name: 'b' }\r", "CR alone"},
       {"\xff\xfen", "UTF-16"}};
   for (const auto& [bytes, words] : cases) {
     const std::string path = folder.write("g.pb", bytes);

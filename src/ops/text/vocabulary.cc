@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
 #include "core/text_files.h"
 #include "io/files.h"
 #include "ops/text/elements.h"
@@ -17,6 +18,7 @@ constexpr int64_t kWholeLine = -2;
 
 // At most `limit` of them, unless that is negative.
 std::vector<std::string_view> lines_of(std::string_view text, int64_t limit) {
+  expect_heap(std::ranges::count(text, '\n') * sizeof(std::string_view));
   std::vector<std::string_view> lines;
   while (!text.empty() && std::ssize(lines) != limit) {
     lines.push_back(text.substr(0, text.find('\n')));
@@ -76,8 +78,10 @@ LookupTable::Entries read_vocabulary(const std::string& path, const LookupTable:
                                      const Attrs& attrs) {
   // As in TensorFlow, a UTF-8 byte order mark is part of the first word.
   const std::string text = io::read_file(path);
-  if (is_utf16(text))
-    throw invalid_argument("cannot read the vocabulary '{}': {}", path, kSaveAsUtf8);
+  if (is_utf16(text) || ends_lines_in_cr(text)) {
+    throw invalid_argument("cannot read the vocabulary '{}': {}", path,
+                           is_utf16(text) ? kSaveAsUtf8 : kSaveWithLf);
+  }
   const int64_t wanted = attrs["vocab_size"].as_int();
   const std::vector<std::string_view> lines = lines_of(text, wanted);
   if (std::ssize(lines) < wanted) {

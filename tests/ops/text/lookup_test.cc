@@ -108,6 +108,8 @@ TEST(Vocabulary, ReadsTheBytesThatTensorFlowDoesOrNamesTheEncoding) {
   expect_close(look_up(vocabulary(path, -2, -1), texts({bom + "1", "b\rc", "bc"})),
                int64s({0, 1, -1}));
   expect_error(kInvalidArgument, "byte order mark", [&] { vocabulary(path, 0, 0); });
+  expect_error(kInvalidArgument, "CR alone",
+               [&] { vocabulary(folder.write("mac", "a\rb\r"), -2, -1); });
   expect_error(kInvalidArgument, "UTF-16",
                [&] { vocabulary(folder.write("wide", std::string("\xff\xfex\0", 4)), -2, -1); });
 }
