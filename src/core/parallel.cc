@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -77,7 +78,7 @@ class Pool {
   bool try_run(int64_t count, int threads, const Task& task) {
     if (is_taken_.exchange(true, std::memory_order_acquire)) return false;
     hire(threads - 1);
-    task_ = &task;
+    task_ = task;
     budget_ = thread_budget;
     threads_ = threads;
     for (int t = 0; t < threads; ++t) {
@@ -157,6 +158,7 @@ class Pool {
     bool was_needed = true;
     for (uint64_t loop = 0;;) {
       uint64_t state = await_loop(loop, was_needed);
+      __builtin_prefetch(&shares_[thread], 1);
       while ((state & kOpen) != 0 && !state_.compare_exchange_weak(state, state + 1)) continue;
       loop = state / kNextLoop;
       if ((state & kOpen) == 0) continue;
@@ -170,7 +172,7 @@ class Pool {
   }
 
   alignas(64) std::atomic<uint64_t> state_ = 0;
-  const Task* task_ = nullptr;
+  std::optional<Task> task_;  // By value, which spares each worker a miss.
   MemoryBudget* budget_ = nullptr;
   int threads_ = 0;
   alignas(64) std::atomic<bool> is_taken_ = false;

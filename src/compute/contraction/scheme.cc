@@ -100,13 +100,15 @@ Line Scheme::line(const Axes& box) const {
 TileShape Scheme::broadcast_tile(int64_t rows, int64_t strips) const {
   TileShape best = {};
   double least = 0;
+  // Each tile loads its rows and its strips. Strips come from the second cache, and so weigh more,
+  // except where they are whole lines, which the kernels prefetch.
+  const double strip_weight = lanes() * real_bytes() == 64 ? 1 : 4;
   for (int width = 1; width <= kMaxStrips; ++width) {
     const int height = broadcast->max_rows[width - 1];
     if (height == 0) break;
     const auto down = static_cast<double>(ceil_div(rows, height));
     const auto across = static_cast<double>(ceil_div(strips, width));
-    // Each tile loads its rows and its strips. Strips weigh more: they come from the second cache.
-    const double loads = rows * across + 4 * strips * down + 2 * down * across;
+    const double loads = rows * across + strip_weight * strips * down + 2 * down * across;
     if (width > 1 && loads >= least) continue;
     least = loads;
     best = {height, width};
