@@ -16,6 +16,7 @@ import contextlib
 import json
 import math
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -28,6 +29,7 @@ from race_report import PRODUCT, SUBJECT, Timing
 from race_suite import Case, generated_suite, read_suite
 
 BENCH = Path(__file__).resolve().parent
+PATIENCE = 300  # Seconds to wait for one reply.
 
 
 class WorkerError(Exception):
@@ -64,6 +66,9 @@ class Worker:
         self.process.send_signal(signal.SIGCONT)
         with contextlib.suppress(BrokenPipeError):
             print(*fields, sep="\t", file=self.process.stdin, flush=True)
+        if not select.select([self.process.stdout], [], [], PATIENCE)[0]:
+            self.close()
+            raise WorkerError(f"{' '.join(self.command)} gave no answer in {PATIENCE} s")
         reply = self.process.stdout.readline()
         if not reply:
             raise WorkerError(f"{' '.join(self.command)} ended with status {self.process.wait()}")
