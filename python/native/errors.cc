@@ -69,8 +69,9 @@ void throw_python(PyObject* type, const std::string& message) {
 void rethrow_as_error(nb::python_error& error) {
   static const nb::handle describe = package_object("errors", "_to_native");
   const auto [code, text] = nb::cast<std::pair<int, std::string>>(describe(error.value()));
-  pending = Pending{Shared(error.value()), text};
-  throw Error(static_cast<StatusCode>(code), text);
+  Error native(static_cast<StatusCode>(code), text);
+  pending = Pending{Shared(error.value()), std::string(native.message())};  // With its escapes.
+  throw std::move(native);
 }
 
 std::source_location user_location() {

@@ -36,6 +36,24 @@ std::string printable_lines(std::string_view text) {
   return lines + printable(text);
 }
 
+// What a message puts in quotes is a name, in which even a line break must not act.
+std::string fill_holes(std::string_view pattern, std::initializer_list<FormatArg> args,
+                       bool escapes_quoted) {
+  std::string out;
+  for (const FormatArg& arg : args) {
+    const size_t hole = pattern.find("{}");
+    if (hole == std::string_view::npos) break;
+    out += pattern.substr(0, hole);
+    const bool is_quoted = pattern.substr(0, hole).ends_with('\'');
+    const size_t start = out.size();
+    arg.append_to(out);
+    if (escapes_quoted && is_quoted) out.replace(start, out.npos, printable(out.substr(start)));
+    pattern.remove_prefix(hole + 2);
+  }
+  out += pattern;
+  return out;
+}
+
 // The library's own calls are no help to a user who looks for the line at fault.
 bool is_users(const std::source_location& location) {
   constexpr std::string_view kThisFile = __FILE__;
@@ -70,14 +88,11 @@ std::string_view Error::message() const {
 
 const char* Error::what() const noexcept { return text_.c_str(); }
 
-void Error::add_context(std::string_view line) {
-  text_.append("\n  ").append(printable_lines(line));
-}
+void Error::add_context(std::string_view line) { text_.append("\n  ").append(printable(line)); }
 
 void Error::add_node(std::string_view name, std::string_view op,
                      const std::source_location& location) {
-  std::string line = name.empty() ? format("in op {}", printable(op))
-                                  : format("in node '{}' ({})", printable(name), printable(op));
+  std::string line = name.empty() ? format("in op {}", op) : format("in node '{}' ({})", name, op);
   if (is_users(location)) {
     line += format(", {} at {}:{}", name.empty() ? "called" : "created", location.file_name(),
                    location.line());
@@ -108,20 +123,11 @@ void FormatArg::append(std::string& out, std::span<const std::string> values) {
 }
 
 std::string format_list(std::string_view pattern, std::initializer_list<FormatArg> args) {
-  std::string out;
-  for (const FormatArg& arg : args) {
-    const size_t hole = pattern.find("{}");
-    if (hole == std::string_view::npos) break;
-    out += pattern.substr(0, hole);
-    arg.append_to(out);
-    pattern.remove_prefix(hole + 2);
-  }
-  out += pattern;
-  return out;
+  return fill_holes(pattern, args, /*escapes_quoted=*/false);
 }
 
 Error make_error(StatusCode code, std::string_view pattern, std::initializer_list<FormatArg> args) {
-  return {code, format_list(pattern, args)};
+  return {code, fill_holes(pattern, args, /*escapes_quoted=*/true)};
 }
 
 Error current_error() {

@@ -183,6 +183,8 @@ TEST_F(Confinement, WhatAModelPrintsOrCausesToBeThrownStaysText) {
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "a\\x1b[2J\\r\tb\n");
   expect_error(StatusCode::kNotFound, R"('\x1b]0;\xff')",
                [&] { model.run({}, {.outputs = {"absent"}}); });
+  expect_error(StatusCode::kNotFound, R"('two\nlines')",
+               [&] { model.run({}, {.outputs = {"two\nlines"}}); });
 }
 
 }  // namespace

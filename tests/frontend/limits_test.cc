@@ -171,7 +171,7 @@ TEST_F(Limits, ASmallStackGivesAnErrorAndTheModelStillWorks) {
     expect_error(kExhausted, "stack of 256 KB", [&] { freeze(calls); });
     EXPECT_NO_THROW(y_of(load(nested_calls({20})), tensor(1.f)));
   });
-  on_stack_of(2 * kMiB, [&] {
+  on_stack_of(kMiB, [&] {
     EXPECT_NO_THROW(y_of(calls, tensor(1.f)));
     EXPECT_NO_THROW(y_of(frames, tensor(false)));
   });
