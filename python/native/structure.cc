@@ -3,6 +3,7 @@
 #include "brook/ragged.h"
 #include "brook/tensor_array.h"
 #include "core/errors.h"
+#include "frontend/types/batch.h"
 #include "graph/trace.h"
 #include "native/areas.h"
 
@@ -17,7 +18,7 @@ struct RecordType {
 };
 
 // A class, as a `_records.Record` describes it.
-class PythonType : public ExtensionType {
+class PythonType : public ExtensionType, public types::BatchesItsShapes {
  public:
   PythonType(std::string name, std::vector<std::string> fields, nb::handle record,
              bool is_batchable)

@@ -17,7 +17,7 @@ using data::Stop;
 
 namespace {
 
-using Join = std::function<Tree(std::vector<Tree> rows)>;
+using Join = std::function<Tree(const std::vector<Tree>& rows, const TypeSpec& batch)>;
 
 // `row` is the type of what `join` stacks.
 TreeDataset batched(const TreeDataset& input, const TypeSpec& row, int64_t size,
@@ -37,7 +37,7 @@ TreeDataset batched(const TreeDataset& input, const TypeSpec& row, int64_t size,
             held.push_back(std::move(*element));
           }
           if (held.empty() || (drop_remainder && std::ssize(held) < size)) return std::nullopt;
-          return join(std::exchange(held, {}));
+          return join(std::exchange(held, {}), spec);
         };
   });
 }
@@ -63,17 +63,17 @@ std::vector<Tensors> columns_of(const TypeSpec& spec, const std::vector<Tree>& r
 }
 
 // As `stack_rows`, with one op for each column in place of one for each tensor.
-Tree stack_dense(const TypeSpec& spec, const std::vector<Tensors>& columns) {
+Tree stack_dense(const TypeSpec& batch, const std::vector<Tensors>& columns) {
   Tensors stacked;
   for (const Tensors& column : columns) {
     for (const Tensor& row : column) {
       if (row.shape() == column[0].shape()) continue;
       throw invalid_argument("cannot batch element{} of shapes {} and {}; use padded_batch",
-                             spec.tensor_paths()[stacked.size()], column[0].shape(), row.shape());
+                             batch.tensor_paths()[stacked.size()], column[0].shape(), row.shape());
     }
     stacked.push_back(op("Pack", column));
   }
-  return spec.pack(stacked);
+  return batch.pack(stacked);
 }
 
 // How one tensor of an element is padded.
@@ -128,22 +128,25 @@ std::vector<Padding> plan_padding(const TypeSpec& spec, const PaddedBatchOptions
 }
 
 // As `row_at`, without a copy or an op.
-Tree dense_row(const Tree& batch, int64_t index) {
-  return batch.map_tensors([index](const Tensor& rows) {
-    const Value& all = value_of(rows);
+Tree dense_row(const TypeSpec& row, const Tensors& columns, int64_t index) {
+  Tensors parts;
+  for (const Tensor& column : columns) {
+    const Value& all = value_of(column);
     const Shape shape = all.shape().slice(1, all.rank());
-    return to_tensor(all.view(index * shape.num_elements(), shape));
-  });
+    parts.push_back(to_tensor(all.view(index * shape.num_elements(), shape)));
+  }
+  return row.pack(parts);
 }
 
 }  // namespace
 
 TreeDataset TreeDataset::batch(int64_t size, const BatchOptions& options) const {
   const TypeSpec spec = element_spec();
-  return batched(*this, spec, size, options.drop_remainder,
-                 [spec, dense = is_dense(spec)](const std::vector<Tree>& rows) {
-                   return dense ? stack_dense(spec, columns_of(spec, rows)) : stack_rows(rows);
-                 });
+  return batched(
+      *this, spec, size, options.drop_remainder,
+      [spec, dense = is_dense(spec)](const std::vector<Tree>& rows, const TypeSpec& batch) {
+        return dense ? stack_dense(batch, columns_of(spec, rows)) : stack_rows(rows);
+      });
 }
 
 TreeDataset TreeDataset::padded_batch(int64_t size, const PaddedBatchOptions& options) const {
@@ -155,11 +158,12 @@ TreeDataset TreeDataset::padded_batch(int64_t size, const PaddedBatchOptions& op
   size_t next = 0;
   const TypeSpec padded = spec.map_tensors(
       [&](const TensorSpec& own) { return TensorSpec{own.dtype, paddings[next++].shape}; });
-  return batched(*this, padded, size, options.drop_remainder, [=](const std::vector<Tree>& rows) {
-    std::vector<Tensors> columns = columns_of(spec, rows);
-    for (size_t i = 0; i < columns.size(); ++i) paddings[i].apply(columns[i]);
-    return stack_dense(spec, columns);
-  });
+  return batched(*this, padded, size, options.drop_remainder,
+                 [=](const std::vector<Tree>& rows, const TypeSpec& batch) {
+                   std::vector<Tensors> columns = columns_of(spec, rows);
+                   for (size_t i = 0; i < columns.size(); ++i) paddings[i].apply(columns[i]);
+                   return stack_dense(batch, columns);
+                 });
 }
 
 TreeDataset TreeDataset::unbatch() const {
@@ -167,21 +171,25 @@ TreeDataset TreeDataset::unbatch() const {
   int64_t count = cardinality();
   if (count != 0 && each <= 0) count = each;
   if (count > 0 && __builtin_mul_overflow(count, each, &count)) count = kUnknown;
-  const auto start = [self = *this, dense = is_dense(element_spec())](const Stop& stop) -> Pull {
-    return [input = open(self, stop), dense, batch = Tree(), rows = int64_t{0},
+  const TypeSpec row = element_spec().unbatched();
+  const auto start = [self = *this, row,
+                      dense = is_dense(element_spec())](const Stop& stop) -> Pull {
+    return [input = open(self, stop), spec = self.element_spec(), row, dense, batch = Tree(),
+            columns = Tensors(), rows = int64_t{0},
             next = int64_t{0}]() mutable -> std::optional<Tree> {
       while (next == rows) {
         const std::optional<Tree> element = input();
         if (!element) return std::nullopt;
         rows = count_rows(*element).item<int32_t>();
         batch = *element;
+        if (dense) columns = spec.flatten(batch);
         next = 0;
       }
       const int64_t index = next++;
-      return dense ? dense_row(batch, index) : row_at(batch, index);
+      return dense ? dense_row(row, columns, index) : row_at(batch, index);
     };
   };
-  return make_dataset(element_spec().unbatched(), count, start);
+  return make_dataset(row, count, start);
 }
 
 }  // namespace brook

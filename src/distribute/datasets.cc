@@ -66,15 +66,17 @@ TypeSpec with_any_rows(const TypeSpec& batch) {
 
 TreeDataset Strategy::split_batches(const TreeDataset& batches) const {
   const std::vector<TypeSpec> specs(impl_->num_local, with_any_rows(batches.element_spec()));
-  const auto start = [batches, strategy = impl_](const data::Stop& stop) -> Pull {
-    return [pull = open(batches, stop), strategy]() -> std::optional<Tree> {
+  const auto start = [batches, specs, strategy = impl_](const data::Stop& stop) -> Pull {
+    return [pull = open(batches, stop), specs, strategy]() -> std::optional<Tree> {
       const std::optional<Tree> batch = pull();
       if (!batch) return std::nullopt;
       const EagerScope eager;
       const int64_t rows = count_rows(*batch).item<int32_t>();
       std::vector<Tree> parts;
       for (int i = 0; i < strategy->num_local; ++i) {
-        parts.push_back(rows_of(*batch, share_of(rows, strategy->first + i, strategy->count)));
+        const Tree part = rows_of(*batch, share_of(rows, strategy->first + i, strategy->count));
+        // A static shape may still count the rows of the whole batch.
+        parts.push_back(specs[i].pack(specs[i].flatten(part)));
       }
       return Tree::tuple(std::move(parts));
     };

@@ -164,3 +164,22 @@ def test_einsum_dense_finds_the_shapes_of_its_weights():
 
 def test_elu_takes_its_alpha():
     assert_allclose(keras.activations.elu([-1.0, 2.0], 0.5), [np.expm1(-1) / 2, 2], 1e-6)
+
+
+def test_dense_takes_composites_and_a_type_that_taught_matmul():
+    class Doubled(tf.experimental.BatchableExtensionType):
+        half: tf.Tensor
+        shape = property(lambda self: self.half.shape)
+
+    @tf.experimental.dispatch_for_api(tf.matmul, {"a": Doubled})
+    def matmul(a, b, *args, **kwargs):
+        return tf.matmul(2 * a.half, b)
+
+    x, dense = np.float32(X), layers.Dense(3, "relu", bias_initializer="ones")
+    assert_allclose(dense(Doubled(x / 2)), dense(x), atol=1e-6)
+    assert_allclose(dense(tf.sparse.from_dense(x)), dense(x), atol=1e-6)
+    assert_allclose(dense(tf.RaggedTensor.from_row_lengths(x, [60, 4])).flat_values, dense(x))
+    model = keras.Sequential([keras.Input(type_spec=Doubled.Spec(tf.TensorSpec([None, 2]))), dense])
+    model.compile("sgd", "mse")
+    losses = model.fit(Doubled(x), np.zeros((64, 3)), epochs=2, verbose=0).history["loss"]
+    assert losses[1] < losses[0]

@@ -72,3 +72,11 @@ def test_a_tensor_array_is_rebuilt_from_its_flow_and_names_its_ops(sess, request
     assert both.tolist() == [1, 2] and nothing.shape == (0, 3)
     with pytest.raises(TypeError, match="integers"):
         first.read(tf.constant(0.5))
+
+
+def test_a_training_op_is_found_by_the_name_that_it_was_given(sess):
+    w = tf.Variable(1.0)
+    v1.train.GradientDescentOptimizer(0.25).minimize(w * w, name="train")
+    sess.run(w.initializer)
+    sess.run("train")
+    assert sess.run(w) == 0.5

@@ -178,3 +178,21 @@ def test_dispatch_can_be_undone():
         tf.size(Box(1))
     with pytest.raises(ValueError, match="not registered"):
         tf.experimental.unregister_dispatch_for(size)
+
+
+def test_a_shape_field_gains_and_loses_the_axis_of_a_batch():
+    class Points(tf.experimental.BatchableExtensionType):
+        shape: tf.TensorShape
+        xy: tf.Tensor
+
+    whole = Points([3], tf.ones([3, 2]))
+    rows = tf.data.Dataset.from_tensor_slices(whole)
+    assert [row.shape for row in rows] == [[], [], []]
+    assert [batch.shape.as_list() for batch in rows.batch(2)] == [[None], [None]]
+    assert [batch.shape for batch in rows.padded_batch(2, drop_remainder=True)] == [[2]]
+    assert [row.shape for row in rows.batch(2).unbatch()] == [[], [], []]
+    for apply in (tf.map_fn, tf.function(tf.map_fn)):
+        assert apply(lambda row: Points(row.shape + [1], row.xy[None]), whole).shape == [3, 1]
+    strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+    (split,) = strategy.experimental_distribute_dataset(rows.batch(3, drop_remainder=True))
+    assert [part.shape.as_list() for part in split.values] == [[None], [None]]

@@ -52,14 +52,26 @@ const BatchRule* rule_of(const Structure& structure) {
   return structure.kind() == Kind::kExtension ? structure.type()->batch_rule() : nullptr;
 }
 
-// Replaces each part that has a rule. `From` and `To` are Tree or TypeSpec.
+// Replaces each part that has a rule. `From` and `To` are Tree or TypeSpec. `reshape` replaces the
+// static shapes whose innermost extension type is a BatchesItsShapes.
 template <class To, class From>
-To map_parts(const From& from, FunctionRef<To(const BatchRule&, const From&)> replace) {
+To map_parts(const From& from, FunctionRef<To(const BatchRule&, const From&)> replace,
+             FunctionRef<PartialShape(const PartialShape&)> reshape, bool has_batch_axis = false) {
   if (const BatchRule* rule = rule_of(from)) return replace(*rule, from);
+  if (from.kind() == Kind::kShape && has_batch_axis) return To(reshape(from.as_shape()));
   if (from.size() == 0) return types::Node::as<To>(from);
+  if (from.kind() == Kind::kExtension) {
+    has_batch_axis = dynamic_cast<const types::BatchesItsShapes*>(from.type().get()) != nullptr;
+  }
   std::vector<To> items;
-  for (int i = 0; i < from.size(); ++i) items.push_back(map_parts<To, From>(from[i], replace));
+  for (int i = 0; i < from.size(); ++i) {
+    items.push_back(map_parts<To, From>(from[i], replace, reshape, has_batch_axis));
+  }
   return types::Node::as<To>(from).with_items(std::move(items));
+}
+
+PartialShape without_first_axis(const PartialShape& shape) {
+  return shape.rank() > 0 ? shape.slice(1) : shape;
 }
 
 template <class From>
@@ -96,21 +108,24 @@ Tensors types::to_pieces(const Tree& row) {
 
 Tree types::from_pieces(const TypeSpec& batch, const Tensors& joined) {
   auto next = joined.begin();
-  return map_parts<Tree, TypeSpec>(batch, [&](const BatchRule& rule, const TypeSpec& part) {
+  const auto join = [&](const BatchRule& rule, const TypeSpec& part) {
     const auto first = std::exchange(next, next + rule.num_pieces(part));
     return rule.from_pieces(part, {first, next});
-  });
+  };
+  return map_parts<Tree, TypeSpec>(batch, join, [](const PartialShape& shape) { return shape; });
 }
 
 TypeSpec TypeSpec::batched(int64_t size) const {
   if (size < kUnknown) throw invalid_argument("a batch cannot have {} rows", size);
   return map_parts<TypeSpec, TypeSpec>(
-      *this, [&](const BatchRule& rule, const TypeSpec& part) { return rule.batched(part, size); });
+      *this, [&](const BatchRule& rule, const TypeSpec& part) { return rule.batched(part, size); },
+      [&](const PartialShape& row) { return PartialShape{size} + row; });
 }
 
 TypeSpec TypeSpec::unbatched() const {
   return map_parts<TypeSpec, TypeSpec>(
-      *this, [](const BatchRule& rule, const TypeSpec& part) { return rule.unbatched(part); });
+      *this, [](const BatchRule& rule, const TypeSpec& part) { return rule.unbatched(part); },
+      [](const PartialShape& shape) { return without_first_axis(shape); });
 }
 
 Tensor count_rows(const Tree& batch) {
@@ -134,7 +149,8 @@ Tree row_at(const Tree& batch, const Operand& index) {
                            at.static_shape());
   }
   return map_parts<Tree, Tree>(
-      batch, [&](const BatchRule& rule, const Tree& part) { return rule.row_at(part, at); });
+      batch, [&](const BatchRule& rule, const Tree& part) { return rule.row_at(part, at); },
+      [](const PartialShape& shape) { return without_first_axis(shape); });
 }
 
 Tree stack_rows(const std::vector<Tree>& rows) {

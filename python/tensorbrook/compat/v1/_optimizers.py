@@ -83,7 +83,7 @@ class Optimizer:
         with _graph.in_graph_of([v for _, v in pairs]):
             with tf.init_scope(), tf.control_dependencies(None):
                 self._make_state([v for _, v in pairs])
-            with tf.name_scope(name or self._name):
+            with tf.name_scope(name or self._name) as scope:
                 # No gradient may be computed from a variable that has already been updated.
                 with tf.control_dependencies(gradient for gradient, _ in pairs):
                     updates = [self._update(gradient, v) for gradient, v in pairs]
@@ -91,7 +91,7 @@ class Optimizer:
                     updates += self._finish()
                     if global_step is not None:
                         updates.append(global_step.assign_add(1, read_value=False))
-                return tf.group(*updates, name="update")
+                return tf.group(*updates, name=scope)
 
     def minimize(
         self,

@@ -6,6 +6,7 @@ from typing import Any
 
 import tensorbrook as tf
 from tensorbrook import _core, initializers, nest
+from tensorbrook._composite import CompositeTensor
 from tensorbrook._graph import as_value_errors
 from tensorbrook._missing import refuse
 from tensorbrook._variable import Variable
@@ -99,9 +100,14 @@ def _adopt(holder: Layer, module: _core.Module) -> None:
 
 
 class Dense(_EngineLayer):
-    """`activation(inputs @ kernel + bias)` along the last axis."""
+    """`activation(inputs @ kernel + bias)` along the last axis.
+
+    It also takes ragged and sparse tensors, and an extension type that has a `shape` and for which
+    `tf.matmul` dispatches.
+    """
 
     _kind = "Dense"
+    activation: Any
     kernel: Variable
     bias: Variable | None = None
 
@@ -114,7 +120,14 @@ class Dense(_EngineLayer):
         return self._apply(tf.cast(x, self.dtype))
 
     def call(self, inputs: Any) -> Any:
-        return self._apply(tf.cast(inputs, self.dtype))[0]
+        if isinstance(inputs, tf.RaggedTensor):
+            return inputs.with_flat_values(self.call(inputs.flat_values))
+        if not isinstance(inputs, CompositeTensor):
+            return self._apply(tf.cast(inputs, self.dtype))[0]
+        # The engine knows no dispatch, by which a type may have taught these ops.
+        is_sparse = isinstance(inputs, tf.SparseTensor)
+        y = (tf.sparse.sparse_dense_matmul if is_sparse else tf.matmul)(inputs, self.kernel)
+        return self.activation(y if self.bias is None else tf.nn.bias_add(y, self.bias))
 
 
 class Conv2D(_EngineLayer):
@@ -204,7 +217,12 @@ class Dropout(_EngineLayer):
         super().__init__(kwargs, rate=rate, seed=seed)
 
     def call(self, inputs: Any, training: Any = None) -> Any:
+        if isinstance(inputs, CompositeTensor):
+            return tf.nn.dropout(inputs, self._config["rate"]) if training else inputs
         return self._apply(inputs, training=training)[0]
+
+    def build(self, input_shape: Any) -> None:
+        self._build_by(tf.TensorSpec([None], self.dtype))
 
 
 class LayerNormalization(_EngineLayer):
