@@ -347,14 +347,16 @@ def argsort(
     return indices if axis == -1 else move_axis(indices, -1, axis)
 
 
+@api("Unique")
 def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Any:
     """(y, idx): the distinct elements of a vector, and the place of each element among them."""
-    return tf.raw_ops.Unique(x=x, out_idx=out_idx, name=name)
+    return tf.raw_ops.Unique(x=x, out_idx=out_idx)
 
 
+@api("UniqueWithCounts")
 def unique_with_counts(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Any:
     """(y, idx, count): as `unique`, and how often each occurs."""
-    return tf.raw_ops.UniqueWithCounts(x=x, out_idx=out_idx, name=name)
+    return tf.raw_ops.UniqueWithCounts(x=x, out_idx=out_idx)
 
 
 @api("DynamicPartition")

@@ -79,11 +79,13 @@ def non_max_suppression(
     return op("NonMaxSuppressionV3", boxes, scores, max_output_size, iou_threshold, score_threshold)
 
 
+@api("flip_left_right")
 def flip_left_right(image: Any) -> Tensor:
     """Mirrors one image or a batch."""
     return _core.convert(image)[..., ::-1, :]
 
 
+@api("flip_up_down")
 def flip_up_down(image: Any) -> Tensor:
     """Turns one image or a batch upside down."""
     return _core.convert(image)[..., ::-1, :, :]

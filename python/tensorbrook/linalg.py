@@ -132,20 +132,23 @@ def logdet(matrix: Any, name: str | None = None) -> Tensor:
     return 2 * tf.reduce_sum(tf.math.log(tf.math.real(diag_part(cholesky(matrix)))), -1)
 
 
+@api("Qr")
 def qr(input: Any, full_matrices: bool = False, name: str | None = None) -> Any:
     """(q, r), with orthonormal columns in `q` and an upper triangular `r`."""
-    return tf.raw_ops.Qr(input=input, full_matrices=full_matrices, name=name)
+    return tf.raw_ops.Qr(input=input, full_matrices=full_matrices)
 
 
+@api("SelfAdjointEigV2")
 def eigh(tensor: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The rising eigenvalues, and the eigenvectors in columns, of a self-adjoint matrix."""
-    values, vectors = tf.raw_ops.SelfAdjointEigV2(input=tensor, name=name)
+    values, vectors = tf.raw_ops.SelfAdjointEigV2(input=tensor)
     return values, vectors
 
 
+@api("SelfAdjointEigV2")
 def eigvalsh(tensor: Any, name: str | None = None) -> Tensor:
     """The rising eigenvalues of a self-adjoint matrix."""
-    values: Tensor = tf.raw_ops.SelfAdjointEigV2(input=tensor, compute_v=False, name=name)[0]
+    values: Tensor = tf.raw_ops.SelfAdjointEigV2(input=tensor, compute_v=False)[0]
     return values
 
 
@@ -203,6 +206,7 @@ def norm(
     return tf.cast(result if keepdims else tf.squeeze(result, axis), x.dtype)
 
 
+@api("normalize")
 def normalize(
     tensor: Any, ord: Any = "euclidean", axis: Any = None, name: str | None = None
 ) -> tuple[Tensor, Tensor]:

@@ -285,13 +285,12 @@ def dropout(
     return tf.where(tf.random.uniform(sizes, dtype=x.dtype, seed=seed) >= rate, x / (1 - rate), 0)
 
 
+@api("embedding_lookup")
 def embedding_lookup(
     params: Any, ids: Any, max_norm: Any = None, name: str | None = None
 ) -> Tensor:
     """The rows of `params` at `ids`, clipped to `max_norm` if that is given."""
-    rows = tf.gather(
-        tf.concat(params, 0) if isinstance(params, (list, tuple)) else params, ids, name=name
-    )
+    rows = tf.gather(tf.concat(params, 0) if isinstance(params, (list, tuple)) else params, ids)
     return rows if max_norm is None else tf.clip_by_norm(rows, max_norm, [-1])
 
 

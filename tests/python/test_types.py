@@ -196,3 +196,12 @@ def test_a_shape_field_gains_and_loses_the_axis_of_a_batch():
     strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
     (split,) = strategy.experimental_distribute_dataset(rows.batch(3, drop_remainder=True))
     assert [part.shape.as_list() for part in split.values] == [[None], [None]]
+
+
+@pytest.mark.parametrize("function", [tf.nn.embedding_lookup, tf.unique, tf.linalg.qr])
+def test_functions_made_of_other_ops_dispatch_too(function):
+    class Box(tf.experimental.ExtensionType):
+        inner: tf.Tensor
+
+    tf.experimental.dispatch_for_api(function, {0: Box})(lambda *args: "taught")
+    assert function(Box(1), 0) == "taught"
