@@ -72,7 +72,7 @@ Gradients Step::differentiate(Request& request, std::vector<bool> needs,
       if (needs_[i]) adopt_shape(gradients[i], input_type(i), i);
     }
   } catch (Error& error) {
-    if (!request.is_lenient) {
+    if (!request.is_lenient || error.code() == StatusCode::kResourceExhausted) {
       add_to(error);
       throw;
     }

@@ -89,7 +89,8 @@ bool is_loadable(const FunctionPtr& function, std::unordered_map<const void*, bo
         loadable = loadable && is_loadable(callee, known);
       }
     }
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.code() == StatusCode::kResourceExhausted) throw;  // Not the function's fault.
     loadable = false;
   }
   return known[function.get()] = loadable;

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "autodiff/helpers.h"
+#include "core/memory_limit.h"
 
 namespace brook::testing {
 namespace {
@@ -15,6 +16,21 @@ TEST(GradientTape, FollowsOnlyWhatIsWatched) {
   const std::vector<Gradient> slopes = tape.gradient(early * x * c + stop_gradient(x), {x, c});
   expect_close(slopes[0].dense(), tensor(18.));
   EXPECT_TRUE(slopes[1].is_none());
+}
+
+TEST(GradientTape, DifferentiatesAFunctionAfterRunningOutOfMemoryOnIt) {
+  const Variable v(tensor(3.));
+  const TracedFunction cube =
+      trace([&](const Tensors&) -> Tensors { return {pow(v.read() * 1., 3.)}; }, {});
+  const auto slope = [&] {
+    GradientTape tape;
+    return tape.gradient(cube({})[0], v);
+  };
+  expect_error(StatusCode::kResourceExhausted, "memory limit", [&] {
+    const MemoryLimit nothing(size_t{0});
+    slope();
+  });
+  expect_close(slope(), tensor(27.));
 }
 
 TEST(GradientTape, WatchesTrainableVariables) {
