@@ -55,8 +55,8 @@ std::vector<TensorType> types_by_rule(const Op& op);
 // Makes ops that compute the same value share one op.
 void merge_duplicates(Unit& unit);
 
-// Drops ops that their shapes show to do nothing, joins reshapes, and has matrix products read
-// transposed operands in place.
+// Drops ops that their shapes show to do nothing, joins reshapes, has matrix products read
+// transposed operands in place, and moves gradients above that of a MaxPool.
 void simplify(Unit& unit);
 
 // Makes a Pad before a convolution or a MaxPool its padding, and SpaceToBatchND around a

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "compile/passes.h"
 
@@ -81,6 +82,39 @@ void absorb_transposes(Op& product) {
   }
 }
 
+// Whether the op is the gradient of a MaxPool that the program also runs, over height and width.
+bool is_max_pool_gradient(const Op& op) {
+  if (!op.is("MaxPoolGrad") || !op.is_pure || op.attrs["data_format"].as_string() != "NHWC")
+    return false;
+  const Op& pool = *op.inputs[1].op;
+  const std::vector<int64_t>& window = op.attrs["ksize"].as_ints();
+  const PartialShape& pooled = op.inputs[1].shape();
+  return pool.is("MaxPool") && pool.inputs[0] == op.inputs[0] && window.size() == 4 &&
+         window[3] == 1 && op.attrs["padding"].as_string() != "EXPLICIT" &&
+         pooled.is_fully_known() && pooled == op.inputs[2].shape() &&
+         std::ranges::all_of(std::array{"ksize", "strides", "padding", "data_format"},
+                             [&](const char* name) { return pool.attrs[name] == op.attrs[name]; });
+}
+
+// A MaxPool's gradient reaches only the maxima, so a ReLU's mask can be read from those, and a
+// bias's gradient summed over them, before it is spread over the larger image.
+void hoist_above_unpooling(Unit& unit, Op& op, Region& region) {
+  Op& spread = *op.inputs[0].op;
+  if (!is_max_pool_gradient(spread)) return;
+  if (op.is("BiasAddGrad")) {
+    if (op.attrs["data_format"].as_string() == "NHWC") op.inputs[0] = spread.inputs[2];
+  } else if (spread.uses == 1 && op.inputs[1] == spread.inputs[0]) {
+    Op& masked = add_kernel(unit, region, op.def->name, {spread.inputs[2], spread.inputs[1]},
+                            op.attrs, spread.inputs[2].type(), op);
+    const Edge result = add_kernel(unit, region, "MaxPoolGrad",
+                                   {spread.inputs[0], spread.inputs[1], masked.output()},
+                                   spread.attrs, spread.output().type(), spread)
+                            .output();
+    result.op->uses = op.uses;
+    op.replace_with({&result, 1});
+  }
+}
+
 }  // namespace
 
 void simplify(Unit& unit) {
@@ -98,6 +132,8 @@ void simplify(Unit& unit) {
       simplify_view(unit, op, region);
     } else if (op.is_matrix_product()) {
       absorb_transposes(op);
+    } else if (op.is("ReluGrad") || op.is("Relu6Grad") || op.is("BiasAddGrad")) {
+      hoist_above_unpooling(unit, op, region);
     }
   });
 }

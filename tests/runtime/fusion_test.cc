@@ -100,6 +100,25 @@ TEST_F(Fusion, AMaxPoolAbsorbsAPadOnlyIfNoElementIsNegative) {
   expect_close(result(y, input), run(plain, {y}, {{x, input}})[0], 0);
 }
 
+TEST_F(Fusion, AReluAndABiasAreDifferentiatedBeforeUnpooling) {
+  for (const int64_t size : {2, 3}) {
+    const Attrs window = {
+        {"ksize", Ints{1, size, size, 1}}, {"strides", Ints{1, 2, 2, 1}}, {"padding", "SAME"}};
+    const Output active = g.add("Relu", {g.add("Sub", {x, g.constant(tensor(0.5F))})});
+    const Output pooled = g.add("MaxPool", {active}, window);
+    const Output spread = g.add("MaxPoolGrad", {active, pooled, g.add("Cos", {pooled})}, window);
+    const Output dx = g.add("ReluGrad", {spread, active});
+    const Outputs fetches = {dx, g.add("BiasAddGrad", {dx})};
+    const std::string text = steps(fetches, {2, 7, 6, 19});
+    EXPECT_LT(text.find("ReluGrad"), text.find("MaxPoolGrad")) << text;
+    const Feeds feeds = {{x, random_tensor(kFloat, {2, 7, 6, 19})}};
+    Session plain(g.graph, {.passes = {.simplify = false}});
+    for (int i = 0; i < 2; ++i) {
+      expect_close(run(session, fetches, feeds)[i], run(plain, fetches, feeds)[i], 1e-5);
+    }
+  }
+}
+
 TEST_F(Fusion, SpaceToBatchBecomesADilation) {
   const Output block = ints({2, 2}, {2});
   const Output none = ints({0, 0, 0, 0}, {2, 2});

@@ -170,7 +170,7 @@ class TileWriter {
         addend_(static_cast<const T*>(output.beta == 1 ? output.c : output.residual)),
         bias_(static_cast<const T*>(output.bias)),
         refused_(refused_forms(output)),
-        is_plain_(!addend_ && !bias_ && !output.clamps && !output.streams) {}
+        is_plain_(output.is_plain() && !output.streams) {}
 
   // `sums[j]` belongs at `strip_of(j)`, moved by `column_of(j)`.
   template <int kWidth, int kRows, class StripOf, class ColumnOf>
@@ -195,6 +195,14 @@ class TileWriter {
     };
     if (HWY_UNLIKELY((forms & refused_) != 0)) return store_slowly(sums, rows, strip_of, column_of);
     if (!is_plain_) {
+      if (output_.alpha != 1) {
+        const Vec<T> alpha = hn::Set(d, static_cast<T>(output_.alpha));
+        BROOK_UNROLLED
+        for (int j = 0; j < kWidth; ++j) {
+          BROOK_UNROLLED
+          for (int i = 0; i < kRows; ++i) sums[j][i] = hn::Mul(alpha, sums[j][i]);
+        }
+      }
       if (addend_) {
         for_each(addend_, [&](Vec<T>& x, const T* at)
                               BROOK_INLINE_LAMBDA { x = hn::Add(x, hn::LoadU(d, at)); });
@@ -227,7 +235,7 @@ class TileWriter {
   // Lanes may be stored twice only if `c` is not read.
   static HWY_INLINE unsigned refused_forms(const Output& output) {
     const bool adds_once = output.beta == 0 || (output.beta == 1 && !output.residual);
-    if (output.alpha != 1 || !adds_once) return ~0U;
+    if (!adds_once) return ~0U;
     const bool reads_c = output.beta != 0 || output.residual == output.c;
     return Strip::kBroken | (reads_c ? Strip::kOverlapping : 0);
   }

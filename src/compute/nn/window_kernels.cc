@@ -24,6 +24,7 @@ struct RunOperands {
   int64_t begin;  // The channels to work on.
   int64_t end;
   Epilogue epilogue = {};
+  bool overwrites = false;  // A spread meets each element of its target once.
 };
 
 using RunKernel = void (*)(const RunOperands&, const WindowRun&);
@@ -157,6 +158,7 @@ template <Fold kFold, class T>
 void spread_run(const RunOperands& o, const WindowRun& run) {
   const T* operand = static_cast<const T*>(o.operand);
   const std::span<const Tap> taps = run.taps;
+  const bool overwrites = o.overwrites;
   for (int64_t pixel = 0; pixel < run.pixels; ++pixel) {
     const T* dy = static_cast<const T*>(o.source) + run.output + pixel * o.channels;
     T* dx = static_cast<T*>(o.target);
@@ -182,7 +184,7 @@ void spread_run(const RunOperands& o, const WindowRun& run) {
         } else if constexpr (kFold == Fold::kWeightedSum) {
           share = hn::Mul(gradient, hn::LoadU(d, operand + tap.filter + c));
         }
-        hn::StoreU(hn::Add(hn::LoadU(d, dx + at), share), d, dx + at);
+        hn::StoreU(overwrites ? share : hn::Add(hn::LoadU(d, dx + at), share), d, dx + at);
       }
     });
   }
@@ -244,8 +246,28 @@ Value fold_windows(Fold fold, const Window& window, const Value& x, const Value&
   return y;
 }
 
+bool covers_input_once(const Window& window) {
+  return std::ranges::all_of(window.axes, [](const WindowAxis& axis) {
+    return axis.size == axis.stride && axis.dilation == 1 && axis.padding == 0 &&
+           axis.output == ceil_div(axis.input, axis.size);
+  });
+}
+
+void spread_windows_once(Fold fold, const Window& window, const Value& dy, const Value& operand,
+                         Value& dx) {
+  const RunKernel kernel = kernels_for(dy.dtype()).spread[static_cast<int>(fold)];
+  const RunOperands operands{
+      dy.data(), operand.data(), dx.mutable_data(), window.channels, 0, window.channels, {}, true};
+  for_each_run(window, [&](const WindowRun& run) { kernel(operands, run); });
+}
+
 // Windows overlap, so threads take whole images, or in a small batch some channels of one.
 Value spread_windows(Fold fold, const Window& window, const Value& dy, const Value& operand) {
+  if (covers_input_once(window)) {
+    Value dx(dy.dtype(), window.input_shape());
+    spread_windows_once(fold, window, dy, operand, dx);
+    return dx;
+  }
   const RunKernel kernel = kernels_for(dy.dtype()).spread[static_cast<int>(fold)];
   const int64_t channels = window.channels;
   const int64_t pixels = window.output_pixels() / window.batch;

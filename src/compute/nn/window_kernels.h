@@ -20,6 +20,12 @@ Value fold_windows(Fold fold, const Window& window, const Value& x, const Value&
 // the filter for kWeightedSum.
 Value spread_windows(Fold fold, const Window& window, const Value& dy, const Value& operand = {});
 
+// Whether each element of the input is in exactly one window.
+bool covers_input_once(const Window& window);
+// `spread_windows` for such a window. `dx` may be the operand of kMax.
+void spread_windows_once(Fold fold, const Window& window, const Value& dy, const Value& operand,
+                         Value& dx);
+
 // The gradient of kWeightedSum's filter.
 Value correlate_windows(const Window& window, const Value& x, const Value& dy);
 

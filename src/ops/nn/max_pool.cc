@@ -6,6 +6,7 @@
 
 #include "compute/cast.h"
 #include "compute/nn/pooling.h"
+#include "compute/nn/window_kernels.h"
 #include "ops/nn/families.h"
 #include "ops/nn/sliding.h"
 
@@ -83,7 +84,13 @@ void max_pool_grad(KernelContext& c, const Pooling& p) {
   require_output_shape(c.input(1), "orig_output", p.output);
   require_output_shape(c.input(2), "grad", p.output);
   const Value& x = c.input(0);
-  c.set_output(0, compute::max_pool_gradient(p.window, x, c.input(2)).reshaped(x.shape()));
+  const Value& dy = c.input(2);
+  if (x.dtype() == DType::kFloat32 && dy.dtype() == x.dtype() && x.size() > 0 &&
+      compute::covers_input_once(p.window)) {
+    Value& dx = c.reuse_input_or_allocate({0}, 0, x.shape());
+    return compute::spread_windows_once(compute::Fold::kMax, p.window, dy, x, dx);
+  }
+  c.set_output(0, compute::max_pool_gradient(p.window, x, dy).reshaped(x.shape()));
 }
 
 // Without explicit padding, an empty input has an empty output.
