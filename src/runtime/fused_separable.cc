@@ -44,7 +44,11 @@ std::optional<Link> read_link(const Fusion::Part& part, const KernelContext& c,
   }
   if (tail->bias.defined()) tail->bias = compute::broadcast_to(tail->bias, {output.back()});
   for (int& input : tail->folded) input = part.inputs[input];
-  if (tail->residual_input >= 0) tail->residual_input = part.inputs[tail->residual_input];
+  if (tail->residual_input >= 0) {
+    tail->residual_input = part.inputs[tail->residual_input];
+    // The result of the part before is never whole in memory.
+    if (tail->residual_input < 0) return std::nullopt;
+  }
   return Link{convolution, part.inputs[1], *std::move(tail)};
 }
 
