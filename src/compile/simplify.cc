@@ -88,10 +88,12 @@ bool is_max_pool_gradient(const Op& op) {
     return false;
   const Op& pool = *op.inputs[1].op;
   const std::vector<int64_t>& window = op.attrs["ksize"].as_ints();
+  const std::vector<int64_t>& strides = op.attrs["strides"].as_ints();
   const PartialShape& pooled = op.inputs[1].shape();
   return pool.is("MaxPool") && pool.inputs[0] == op.inputs[0] && window.size() == 4 &&
-         window[3] == 1 && op.attrs["padding"].as_string() != "EXPLICIT" &&
-         pooled.is_fully_known() && pooled == op.inputs[2].shape() &&
+         window[3] == 1 && strides.size() == 4 && strides[3] == 1 &&
+         op.attrs["padding"].as_string() != "EXPLICIT" && pooled.is_fully_known() &&
+         pooled == op.inputs[2].shape() &&
          std::ranges::all_of(std::array{"ksize", "strides", "padding", "data_format"},
                              [&](const char* name) { return pool.attrs[name] == op.attrs[name]; });
 }
