@@ -52,8 +52,10 @@ std::shared_ptr<const FusedPlans::Entry> FusedPlans::make(const compile::Fusion&
         if (may_fold) entry->plan = plan_separable(fusion, context);
         break;
     }
-  } catch (const Error&) {
-    return entry;  // The member at fault reports it.
+  } catch (const Error& error) {
+    // The members may fit where packed weights do not, and the next run may have more room.
+    // Any other error is reported by the member at fault.
+    return error.code() == StatusCode::kResourceExhausted ? nullptr : entry;
   }
   if (entry->plan == nullptr) return entry;
   for (const int i : entry->plan->folded) entry->folded.emplace_back(i, context.input(i));
@@ -77,7 +79,9 @@ std::shared_ptr<const FusedPlans::Entry> FusedPlans::find_or_make(const compile:
     if (bytes > kMostSpareBytes) break;
   }
   entries_.resize(kept);
-  return *entries_.insert(entries_.begin(), make(fusion, context));
+  std::shared_ptr<const Entry> entry = make(fusion, context);
+  if (entry != nullptr) entries_.insert(entries_.begin(), entry);
+  return entry;
 }
 
 }  // namespace brook

@@ -50,6 +50,7 @@ class FusedPlans {
     bool has_values_of(const KernelContext& context) const;
   };
 
+  // Null if memory for a plan is refused, which is not remembered.
   std::shared_ptr<const Entry> find_or_make(const compile::Fusion& fusion,
                                             const KernelContext& context);
 

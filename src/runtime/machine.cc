@@ -76,7 +76,7 @@ bool Machine::run_fused(const Step& step) {
     last = nullptr;  // Its weights may have to make room.
     last = fused_plans_[step.instance].find_or_make(*step.fusion, context);
   }
-  if (last->plan == nullptr) return false;
+  if (last == nullptr || last->plan == nullptr) return false;
   const FusedPlan& plan = *last->plan;
   plan.run(context, plan.first_reads.empty() ? plan.first_reads : reads_after(step.instance));
   return true;

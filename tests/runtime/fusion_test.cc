@@ -1,6 +1,7 @@
 // Which kernels a run takes, and what becomes of them when their assumptions fail.
 
 #include "core/errors.h"
+#include "core/memory_limit.h"
 #include "runtime/profile.h"
 #include "support/graphs.h"
 
@@ -74,6 +75,30 @@ TEST_F(Fusion, AnInvertedResidualBlockIsOneStepWhereItsImagesAreLarge) {
   expect_error(StatusCode::kInvalidArgument, "(Conv2D)", [&] { result(y, ones({1, 60, 60, 3})); });
 }
 
+TEST_F(Fusion, ASeparableBlockKeepsAResidualFromInsideIt) {
+  const auto depthwise = [&](Output image) {
+    return g.add("DepthwiseConv2dNative", {image, weights({3, 3, 32, 1})},
+                 {{"strides", Ints{1, 1, 1, 1}}, {"padding", "SAME"}});
+  };
+  const Output expanded = convolve(x, {1, 1, 32, 32});
+  const Output filtered = depthwise(x);
+  const Tensor input = random_tensor(kFloat, {1, 64, 64, 32});
+  Session plain(g.graph, {.passes = {.fuse_products = false}});
+  for (const Output y : {g.add("AddV2", {depthwise(expanded), expanded}),
+                         g.add("AddV2", {convolve(filtered, {1, 1, 32, 32}), filtered})}) {
+    expect_close(result(y, input), run(plain, {y}, {{x, input}})[0], 1e-5);
+  }
+}
+
+TEST_F(Fusion, WeightsThatFoundNoRoomArePackedByALaterRun) {
+  const Output y = g.add("Relu", {g.add("MatMul", {x, weights({512, 512})})});
+  {
+    const MemoryLimit half_of_the_weights(512 << 10);
+    EXPECT_TRUE(steps({y}, {1, 512}).ends_with("MatMul Relu"));
+  }
+  EXPECT_EQ(steps({y}, {1, 512}), "{MatMul Relu}");
+}
+
 TEST_F(Fusion, AResidualIsOverwrittenOnlyIfNothingElseReadsIt) {
   const Output residual = g.add("Exp", {x});
   const Output first = g.add("AddV2", {convolve(residual, {1, 1, 20, 20}), residual});
@@ -117,6 +142,14 @@ TEST_F(Fusion, AReluAndABiasAreDifferentiatedBeforeUnpooling) {
       expect_close(run(session, fetches, feeds)[i], run(plain, fetches, feeds)[i], 1e-5);
     }
   }
+}
+
+TEST_F(Fusion, ABiasGradientCoversTheChannelsThatAPoolSkips) {
+  const Attrs window = {
+      {"ksize", Ints{1, 2, 2, 1}}, {"strides", Ints{1, 2, 2, 2}}, {"padding", "VALID"}};
+  const Output pooled = g.add("MaxPool", {x}, window);
+  const Output y = g.add("BiasAddGrad", {g.add("MaxPoolGrad", {x, pooled, pooled}, window)});
+  expect_close(result(y, ones({1, 2, 2, 4})), tensor({1.F, 0.F, 1.F, 0.F}), 0);
 }
 
 TEST_F(Fusion, SpaceToBatchBecomesADilation) {
