@@ -119,3 +119,10 @@ def test_a_function_that_calls_python_cannot_be_saved(tmp_path):
     module.f = tf.function(lambda: tf.py_function(lambda: 1, [], tf.int32), input_signature=[])
     with pytest.raises(ValueError, match="cannot save a function that uses a Python function"):
         tf.saved_model.save(module, tmp_path)
+
+
+def test_loading_into_a_session_says_what_to_do_instead():
+    with pytest.raises(NotImplementedError, match=r"tf.saved_model.load\('folder'"):
+        tf.compat.v1.saved_model.load(None, ["serve"], "folder")
+    assert tf.compat.v1.saved_model.load_v2 is tf.saved_model.load
+    assert tf.compat.v1.saved_model.save is tf.saved_model.save

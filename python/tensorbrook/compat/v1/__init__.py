@@ -29,7 +29,7 @@ from tensorbrook._variable_scope import (
     no_regularizer,
     variable_scope,
 )
-from tensorbrook.compat.v1 import data, image, initializers, losses, math, nn, train
+from tensorbrook.compat.v1 import data, image, initializers, losses, math, nn, saved_model, train
 from tensorbrook.compat.v1._graph_ops import (
     Variable,
     add_to_collection,
