@@ -39,7 +39,7 @@ Dims dense_strides(const Shape& shape) {
   int64_t stride = 1;
   for (int i = shape.rank() - 1; i >= 0; --i) {
     strides[i] = stride;
-    stride *= shape[i];
+    stride = checked_multiply(stride, shape[i]);
   }
   return strides;
 }

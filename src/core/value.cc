@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "core/allocator.h"
@@ -35,6 +37,17 @@ constexpr auto kRealTypes = kIntegerTypes | kFloatTypes | kHalfTypes | Types<boo
 
 template <class T>
 constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+
+template <class T>
+bool fits_in(double number) {
+  if constexpr (is_integer(kDTypeOf<T>)) {
+    using Limits = std::numeric_limits<T>;
+    return std::trunc(number) >= static_cast<double>(Limits::lowest()) &&
+           number < std::ldexp(1.0, Limits::digits);
+  } else {
+    return true;
+  }
+}
 
 int64_t checked_byte_size(DType dtype, const Shape& shape, int64_t count) {
   check_rank_limit(shape.rank());
@@ -148,6 +161,7 @@ Value Value::number(DType dtype, double number) {
     if constexpr (kIsHalf<T> || std::is_same_v<T, Complex64>) {
       return scalar(T(static_cast<float>(number)));
     } else {
+      if (!fits_in<T>(number)) throw invalid_argument("{} does not fit in {}", number, dtype);
       return scalar(static_cast<T>(number));
     }
   });

@@ -1,5 +1,6 @@
 // Rows of special functions, all computed in double precision.
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -34,10 +35,17 @@ double inverse_erf(double y) {
 // The series for zeta takes a step for each unit that its argument lies below zero.
 bool is_out_of_reach(double q) { return q < -1e5 && q != std::floor(q); }
 
-double zeta(double x, double q) { return is_out_of_reach(q) ? kNaN : eigen::zeta(x, q); }
+// At a pole only the parity of the order counts, which Eigen finds by a cast to an integer.
+double castable(double order, double q) {
+  return q <= 0 && q == std::floor(q) ? std::min(order, 0x1p62) : order;
+}
+
+double zeta(double x, double q) {
+  return is_out_of_reach(q) ? kNaN : eigen::zeta(castable(x, q), q);
+}
 
 double polygamma(double order, double x) {
-  return order != 0 && is_out_of_reach(x) ? kNaN : eigen::polygamma(order, x);
+  return order != 0 && is_out_of_reach(x) ? kNaN : eigen::polygamma(castable(order, x), x);
 }
 
 template <class T>

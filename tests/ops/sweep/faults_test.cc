@@ -1,5 +1,6 @@
 // Kinds of fault that random calls have shown, each pinned by its smallest case.
 
+#include <cmath>
 #include <cstdint>
 
 #include "core/memory_limit.h"
@@ -45,6 +46,19 @@ TEST(EmptyRows, TakeNoTimeWhereTheResultIsEmpty) {
       op("CombinedNonMaxSuppression", {empty({1, kVast, 0, 4}), empty({1, kVast, 0}), 1, 1, 0.5, 0})
           .shape(),
       (Shape{1, 1, 4}));
+}
+
+TEST(EmptyRows, WhoseStridesWouldOverflowAreRefused) {
+  const Tensor blocks = tensor({kBillions, kBillions});
+  expect_error(kInvalidArgument, "overflows",
+               [&] { op("BatchToSpaceND", {empty({0, 3, 3}), blocks, zeros({2, 2}, kInt32)}); });
+}
+
+TEST(VastReals, AreNotCastToIntegers) {
+  expect_error(kInvalidArgument, "does not fit in int64", [] { Value::number(kInt64, 0x1p63); });
+  EXPECT_EQ(Value::number(kInt64, -0x1p63).int_at(0), INT64_MIN);
+  EXPECT_TRUE(std::isinf(op("Zeta", {1e30, -2.}).item<float>()));
+  EXPECT_TRUE(std::isinf(op("Polygamma", {1e30, -2.}).item<float>()));
 }
 
 TEST(TensorArrays, RefuseAFlowThatIsNoScalar) {
