@@ -33,6 +33,12 @@ HWY_INLINE void update_scalars(const Update& update, void* const* variables, con
   }
 }
 
+template <class Rule, class T>
+void update_all_scalars(const Update& update, void* const* variables, const void* gradient,
+                        int64_t count) {
+  update_scalars<Rule, T>(update, variables, gradient, 0, count);
+}
+
 template <class Rule>
 void update_floats(const Update& update, void* const* variables, const void* gradient,
                    int64_t count) {
@@ -69,6 +75,7 @@ namespace brook::compute {
 namespace {
 
 HWY_EXPORT(float_run);
+using HWY_NAMESPACE::update_all_scalars;
 using HWY_NAMESPACE::UpdateRun;
 
 // Work is cut at multiples of this, so which elements fall in a vector loop's scalar tail does not
@@ -76,12 +83,6 @@ using HWY_NAMESPACE::UpdateRun;
 constexpr int64_t kBlock = 1024;
 // For one element of one variable. The rules are bound by memory.
 constexpr double kCycles = 0.5;
-
-template <class Rule, class T>
-void update_all_scalars(const Update& update, void* const* variables, const void* gradient,
-                        int64_t count) {
-  HWY_NAMESPACE::update_scalars<Rule, T>(update, variables, gradient, 0, count);
-}
 
 // The dtype in which `dtype` is computed. Complex variables are too rare for two versions.
 DType working_dtype(DType dtype) {

@@ -24,11 +24,12 @@ target_compile_definitions(kernels PRIVATE ${BROOK_INSTRUCTION_SETS})
 target_compile_options(kernels PRIVATE -O2)
 target_precompile_headers(kernels PRIVATE ${BROOK_STANDARD_HEADERS})
 
-# The tests that apply ops are left out, so what only a symbolic Tensor calls may stay undefined.
+# The tests that apply ops are left out.
 brook_sources(tests ${root}/tests/compute)
 list(FILTER tests EXCLUDE REGEX "einsum/(plan|property|spec)_test")
 add_executable(test_kernels ${tests} ${root}/tests/core/parallel_test.cc ${root}/tests/support/testing.cc
-               ${root}/src/graph/tensor.cc ${googletest}/src/gtest-all.cc ${googletest}/src/gtest_main.cc)
+               ${root}/src/graph/tensor.cc no_graphs.cc
+               ${googletest}/src/gtest-all.cc ${googletest}/src/gtest_main.cc)
 target_precompile_headers(test_kernels PRIVATE ${BROOK_STANDARD_HEADERS} <gtest/gtest.h>)
 target_link_libraries(test_kernels PRIVATE kernels ${HIGHWAY_LIBRARY})
-target_link_options(test_kernels PRIVATE LINKER:--gc-sections LINKER:--unresolved-symbols=ignore-in-object-files)
+target_link_options(test_kernels PRIVATE LINKER:--gc-sections)

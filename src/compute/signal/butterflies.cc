@@ -72,16 +72,19 @@ struct Legs {
   // Legs j and radix - j meet conjugate roots, which halves the products.
   HWY_INLINE void odd_radix() const {
     const int half = pass.radix / 2;
-    Point sums[kMaxRadix / 2];
-    Point differences[kMaxRadix / 2];
+    // Not arrays of Point, whose implicit constructor GCC cannot compile for NEON.
+    V sums[kMaxRadix / 2][2];
+    V differences[kMaxRadix / 2][2];
     const Point first = load(0);
     Point total = first;
     for (int j = 0; j < half; ++j) {
       const Point a = load(j + 1);
       const Point b = load(pass.radix - j - 1);
-      sums[j] = sum(a, b);
-      differences[j] = difference(a, b);
-      total = sum(total, sums[j]);
+      sums[j][0] = hn::Add(a.re, b.re);
+      sums[j][1] = hn::Add(a.im, b.im);
+      differences[j][0] = hn::Sub(a.re, b.re);
+      differences[j][1] = hn::Sub(a.im, b.im);
+      total = sum(total, {sums[j][0], sums[j][1]});
     }
     store(0, total);
     for (int leg = 1; leg <= half; ++leg) {
@@ -90,9 +93,9 @@ struct Legs {
       for (int j = 0, root = leg; j < half; ++j) {
         const V cosine = hn::Set(D(), pass.roots[2 * root]);
         const V sine = hn::Set(D(), -pass.roots[2 * root + 1]);
-        even = {hn::MulAdd(sums[j].re, cosine, even.re), hn::MulAdd(sums[j].im, cosine, even.im)};
-        odd = {hn::MulAdd(differences[j].re, sine, odd.re),
-               hn::MulAdd(differences[j].im, sine, odd.im)};
+        even = {hn::MulAdd(sums[j][0], cosine, even.re), hn::MulAdd(sums[j][1], cosine, even.im)};
+        odd = {hn::MulAdd(differences[j][0], sine, odd.re),
+               hn::MulAdd(differences[j][1], sine, odd.im)};
         root += root + leg < pass.radix ? leg : leg - pass.radix;
       }
       store_pair(leg, even, odd);

@@ -67,7 +67,7 @@ TEST(StridedReduce, SumsAndMaximaOfEveryKind) {
     const Dims strides = broadcast_strides(kept, shape);
     const Value x = value_of(random_tensor(kInt32, shape, {.low = -1000, .high = 1000}));
     Value sums = Value::zeros(kInt32, kept);
-    Value maxima = value_of(fill(kept, -1000)).clone();
+    Value maxima = compute::broadcast_to(Value::scalar(-1000), kept).clone();
     for (int64_t i = 0; i < x.size(); ++i) {
       const int64_t at = offset_of(i, shape, strides);
       sums.mutable_data<int32_t>()[at] += x.data<int32_t>()[i];

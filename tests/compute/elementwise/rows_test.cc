@@ -6,6 +6,7 @@
 
 #include "compute/cast.h"
 #include "compute/elementwise/table.h"
+#include "compute/reduce.h"
 #include "compute/softmax.h"
 #include "core/errors.h"
 #include "graph/apply.h"
@@ -218,14 +219,19 @@ TEST(VectorRows, WriteExactlyTheirResultsAtEveryLength) {
   });
 }
 
+Value multiples_of(int step, int count) {
+  Value values(DType::kInt32, {count});
+  for (int i = 0; i < count; ++i) values.mutable_data<int32_t>()[i] = i * step;
+  return values;
+}
+
 TEST(VectorRows, MayOverwriteAnOperand) {
   for_each_table([&](const RowTable& table) {
     for (int count = 1; count < 40; ++count) {
-      const Tensor x = range(count);
-      Value sum = value_of(x).clone();
+      Value sum = multiples_of(1, count);
       const RowOperand operands[] = {{sum.data(), 1}, {sum.data(), 1}};
-      table.find(kAdd, x.dtype())(operands, sum.mutable_data(), count);
-      expect_close(to_tensor(sum), range(0, 2 * count, 2));
+      table.find(kAdd, sum.dtype())(operands, sum.mutable_data(), count);
+      expect_close(to_tensor(sum), to_tensor(multiples_of(2, count)));
     }
   });
 }
@@ -243,7 +249,7 @@ void check_cast(const RowTable& table, const Value& x, To (*convert)(From)) {
 
 TEST(VectorCasts, MatchScalarConversions) {
   const Value floats = sample_floats();
-  const Value bits = value_of(range(0, 1 << 16, 7));
+  const Value bits = multiples_of(7, ceil_div(1 << 16, 7));
   const auto halves = [&](DType dtype) {
     return compute::cast(bits, DType::kUInt16).bitcast(dtype, bits.shape());
   };
@@ -267,12 +273,15 @@ TEST(VectorCasts, MatchScalarConversions) {
 }
 
 TEST(VectorSoftmax, AgreesOnEveryInstructionSet) {
-  for (const int64_t classes : {2, 18}) {
-    const Tensor logits =
-        concat({random_tensor(DType::kFloat32, {35, classes}), fill({35, 1}, -kInfinity)}, 1);
-    const Tensor expected = exp(logits) / reduce_sum(exp(logits), 1, {.keepdims = true});
+  for (const int64_t classes : {3, 19}) {
+    Value logits = value_of(random_tensor(DType::kFloat32, {35, classes})).clone();
+    for (int64_t row = 1; row <= 35; ++row)
+      logits.mutable_data<float>()[row * classes - 1] = -kInfinity;
+    const Value powers = compute::map(kExp, {logits});
+    const Value sums = compute::reduce(compute::Reduction::kSum, powers, Dims{1});
+    const Tensor expected = to_tensor(compute::map(kDiv, {powers, sums.reshaped({35, 1})}));
     for_each_table([&](const RowTable& /*table*/) {
-      Value in_place = value_of(logits).clone();
+      Value in_place = logits.clone();
       compute::softmax(in_place, in_place);
       expect_close(to_tensor(in_place), expected, 2e-7);
     });

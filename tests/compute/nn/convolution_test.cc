@@ -8,6 +8,7 @@
 #include <random>
 
 #include "compute/cast.h"
+#include "compute/elementwise.h"
 #include "compute/nn/depthwise.h"
 #include "compute/nn/separable.h"
 #include "core/errors.h"
@@ -24,6 +25,7 @@ using compute::ConvolutionPlan;
 using compute::SeparablePlan;
 using compute::WindowAxis;
 using enum compute::ConvolutionPass;
+using enum compute::Elementwise;
 
 WindowAxis axis(int64_t input, int64_t size, int64_t before, int64_t after, int64_t dilation = 1) {
   return {input, input + before + after - (size - 1) * dilation, size, 1, dilation, before};
@@ -31,6 +33,19 @@ WindowAxis axis(int64_t input, int64_t size, int64_t before, int64_t after, int6
 
 Tensor random_floats(const Shape& shape, uint64_t seed) {
   return random_tensor(DType::kFloat32, shape, {.seed = seed});
+}
+
+Tensor plus(const Tensor& a, const Tensor& b) {
+  return to_tensor(compute::map(kAdd, {value_of(a), value_of(b)}));
+}
+
+Value times(const Tensor& x, float factor) {
+  return compute::map(kMul, {value_of(x), Value::scalar(factor)});
+}
+
+Tensor clipped(const Tensor& x, float low, float high) {
+  return to_tensor(
+      compute::map(kClipByValue, {value_of(x), Value::scalar(low), Value::scalar(high)}));
 }
 
 Tensor exact(Convolution c, compute::ConvolutionPass pass, const Tensor& a, const Tensor& b) {
@@ -53,12 +68,12 @@ int expect_exact(const Convolution& c, const Tensor& x) {
   for (int i = 0; i < 3; ++i) {
     expected.push_back(exact(c, compute::ConvolutionPass(i), operands[i][0], operands[i][1]));
   }
-  expected.push_back(clip_by_value(expected[0] + y + bias, -1, 1e6));
+  expected.push_back(clipped(plus(plus(expected[0], y), bias), -1, 1e6));
   const auto run = [&](int i, int threads) {
     const ThreadLimit limit(threads);
     if (i < 3) return plans[i].run(value_of(operands[i][0]), value_of(operands[i][1]));
     return plans[i].run(
-        value_of(x), plans[i].pack_filter(value_of(filter / 2), Value::scalar(2.f)),
+        value_of(x), plans[i].pack_filter(times(filter, 0.5f), Value::scalar(2.f)),
         {.residual = value_of(y).data(), .bias = value_of(bias).data(), .low = -1, .high = 1e6});
   };
   for (int i = 0; i < 4; ++i) {
@@ -136,7 +151,7 @@ Convolution depthwise(int64_t batch, WindowAxis down, WindowAxis across, int64_t
 }
 
 Tensor exact_stage(const SeparablePlan::Stage& stage, const Tensor& bias, const Tensor& x) {
-  return exact(stage.convolution, kOutput, x, to_tensor(stage.filter)) + bias;
+  return plus(exact(stage.convolution, kOutput, x, to_tensor(stage.filter)), bias);
 }
 
 TEST(Depthwise, SlidingKernelsMatchTheDirectMethod) {
@@ -159,7 +174,7 @@ TEST(Depthwise, SlidingKernelsMatchTheDirectMethod) {
       const Value y = ConvolutionPlan(c, kOutput)
                           .run(value_of(x), value_of(filter),
                                {.bias = value_of(bias).data(), .low = -1, .high = 1});
-      expect_close(to_tensor(y), clip_by_value(exact(c, kOutput, x, filter) + bias, -1, 1), 5e-6);
+      expect_close(to_tensor(y), clipped(plus(exact(c, kOutput, x, filter), bias), -1, 1), 5e-6);
     }
   });
 }
@@ -172,10 +187,10 @@ void expect_separable(std::optional<compute::Window> first, const Convolution& m
   const auto stage = [&](const Convolution& c) {
     biases.push_back(random_floats({c.output_channels}, biases.size()));
     return SeparablePlan::Stage{c,
-                                value_of(random_floats(c.filter_shape(), 7) / 4),
+                                times(random_floats(c.filter_shape(), 7), 0.25f),
                                 {.bias = value_of(biases.back()).data(), .low = -1, .high = 6}};
   };
-  const auto bounded = [](const Tensor& y) { return clip_by_value(y, -1, 6); };
+  const auto bounded = [](const Tensor& y) { return clipped(y, -1, 6); };
   const Tensor x = random_floats(first ? first->input_shape() : middle.input_shape(), 1);
   Tensor expected = x;
   std::optional<SeparablePlan::Stage> before;
@@ -193,7 +208,7 @@ void expect_separable(std::optional<compute::Window> first, const Convolution& m
         stage({.window = {shape[0], {axis(shape[1], 1, 0, 0), axis(shape[2], 1, 0, 0)}, shape[3]},
                .output_channels = outputs});
     residual = random_floats(after->convolution.output_shape(), 9);
-    expected = bounded(exact_stage(*after, biases.back(), expected) + residual);
+    expected = bounded(plus(exact_stage(*after, biases.back(), expected), residual));
   }
   ASSERT_TRUE(SeparablePlan::suits(before ? &before->convolution : nullptr, middle,
                                    after ? &after->convolution : nullptr));
