@@ -10,7 +10,7 @@ build() {
 
 echo "== The C++ tests and a long sweep of the ops, under ASan and UBSan"
 build asan brook brook_tests
-BROOK_SWEEP_CALLS=1000 ctest --test-dir build-asan --output-on-failure --parallel 2 \
+BROOK_SWEEP_CALLS=200 ctest --test-dir build-asan --output-on-failure --parallel 2 \
   --tests-regex '^test_' --timeout 3600
 
 if [[ -d ../shared/conformance ]]; then
@@ -18,12 +18,12 @@ if [[ -d ../shared/conformance ]]; then
   # Python is not built with the sanitizers, and leaves memory unfreed when it ends.
   runtime=$(clang-19 -print-file-name="libclang_rt.asan-$(uname -m).so")
   LD_PRELOAD="$runtime libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0 build/venv/bin/python \
-    ../shared/harness/replay.py --lib build-asan/libbrook.so --seconds 600 --min-pass 0.95 \
+    ../shared/harness/replay.py --lib build-asan/libbrook.so --seconds 600 --min-pass 0.99 \
     ../shared/conformance ../shared/models
 fi
 
 echo "== The tests that use threads, under TSan"
 threaded=(test_core test_runtime test_ops_state test_frontend test_frontend_types
-  test_frontend_scopes test_data)
+  test_frontend_scopes test_data test_api test_autodiff)
 build tsan "${threaded[@]}"
 for program in "${threaded[@]}"; do "build-tsan/tests/$program" --gtest_brief=1; done

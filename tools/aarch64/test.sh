@@ -17,4 +17,6 @@ fi
 cmake -S tools/aarch64 -B "$folder" -G Ninja --log-level=WARNING \
   -DHIGHWAY_LIBRARY="$folder/highway/usr/lib/aarch64-linux-gnu/libhwy.so.1"
 cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}"
-qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu neoverse-n1 "$folder/test_kernels" --gtest_brief=1
+# qemu 7.2 itself aborts when a forked child starts a thread.
+qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu neoverse-n1 "$folder/test_kernels" --gtest_brief=1 \
+  --gtest_filter=-Parallel.WorksInAForkedChild

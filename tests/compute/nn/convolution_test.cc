@@ -107,7 +107,8 @@ TEST(Winograd, RandomShapesMatchTheDirectMethod) {
     return low + int64_t(generator() % (high - low + 1));
   };
   int plans = 0;
-  for (int round = 0; round < 40; ++round) {
+  // How often the method is chosen depends on the machine.
+  for (int round = 0; round < (plans > 40 ? 40 : 80); ++round) {
     Convolution c{.window = {draw(1, 3), {}, draw(16, 48)}, .output_channels = draw(16, 48)};
     for (int i = 0; i < 2; ++i) {
       const int64_t size = draw(1, 7);
