@@ -16,6 +16,7 @@ TEST(Allocator, BlocksAreAlignedLargeEnoughAndApart) {
     std::memset(block.data(), static_cast<int>(blocks.size()), block.bytes());
   }
   for (size_t i = 0; i < blocks.size(); ++i) {
+    if (blocks[i].bytes() == 0) continue;  // Under a sanitizer, sizes are exact.
     EXPECT_EQ(blocks[i].data<uint8_t>()[0], i + 1);
     EXPECT_EQ(blocks[i].data<uint8_t>()[blocks[i].bytes() - 1], i + 1);
   }

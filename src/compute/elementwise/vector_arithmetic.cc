@@ -48,7 +48,7 @@ struct Arithmetic {
   // Without an instruction for them, Highway's lose the sign of a zero.
   static HWY_INLINE V floor(V x) { return CopySign(Floor(x), x); }
   static HWY_INLINE V ceil(V x) { return CopySign(Ceil(x), x); }
-  static HWY_INLINE V round(V x) { return Round(x); }
+  static HWY_INLINE V round(V x) { return CopySign(Round(x), x); }
 
   static HWY_INLINE V relu(V x) { return IfThenZeroElse(x <= all(0), x); }
   static HWY_INLINE V relu6(V x) { return at_most(relu(x), 6); }
