@@ -32,6 +32,14 @@ foreach(folder IN LISTS test_folders)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endforeach()
 
+# It replaces operator new, to count allocations, which TSan's static runtime does not allow.
+if(BROOK_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.tsan-${CMAKE_SYSTEM_PROCESSOR}.so
+                  OUTPUT_VARIABLE runtime)
+  get_filename_component(runtime_folder ${runtime} DIRECTORY)
+  target_link_options(test_runtime PRIVATE -shared-libsan LINKER:-rpath,${runtime_folder})
+endif()
+
 # The command is tested as its users run it.
 if(TARGET test_cli)
   add_dependencies(test_cli brook_cli)

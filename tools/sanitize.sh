@@ -26,4 +26,7 @@ echo "== The tests that use threads, under TSan"
 threaded=(test_core test_runtime test_ops_state test_frontend test_frontend_types
   test_frontend_scopes test_data test_api test_autodiff)
 build tsan "${threaded[@]}"
+# The pool starts threads after a fork. Deeply nested functions hold more than the 64 locks that
+# the search for deadlocks can follow.
+export TSAN_OPTIONS="halt_on_error=1 die_after_fork=0 detect_deadlocks=0"
 for program in "${threaded[@]}"; do "build-tsan/tests/$program" --gtest_brief=1; done
