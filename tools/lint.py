@@ -77,7 +77,7 @@ def tidy() -> bool:
     PASSED.mkdir(exist_ok=True)
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     flags = {Path(entry["file"]): clang_flags(entry["command"]) for entry in entries}
-    headers = [ROOT / "include", ROOT / "compat/include", BUILD / "generated/compat"]
+    headers = [ROOT / "include", ROOT / "src", ROOT / "compat/include", BUILD / "generated/compat"]
     outside_the_build = ["-std=c++20", *(f"-I{folder}" for folder in headers)]
     sources = [ROOT / name for name in files_ending(".cc", ".c")]
     for path in sources:
