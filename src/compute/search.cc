@@ -142,7 +142,7 @@ Value search_sorted(const Value& sorted, const Value& values, Side side) {
   Value places(DType::kInt64, values.shape());
   const int64_t length = sorted.dim(1);
   dispatch(kFloatTypes | kIndexTypes | Types<uint64_t, std::string>(), dtype, [&]<class T>() {
-    const double cycles = 10.0 * std::bit_width<uint64_t>(length + 1);
+    const double cycles = 10.0 * std::bit_width(static_cast<uint64_t>(length) + 1);
     parallel_for(values.size(), cycles, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         const T* row = haystacks.data<T>() + i / values.dim(1) * length;

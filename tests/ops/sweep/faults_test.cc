@@ -41,6 +41,7 @@ TEST(EmptyRows, TakeNoTimeWhereTheResultIsEmpty) {
   const Attrs floats = {{"element_dtype", kFloat32}};
   const Tensor list = op("TensorListReserve", {{0}, kBillions}, floats);
   EXPECT_EQ(op("TensorListStack", {list, -1}, floats).shape(), (Shape{kBillions, 0}));
+  EXPECT_EQ(op("LowerBound", {empty({0, INT64_MAX}), empty({0, 2})}).shape(), (Shape{0, 2}));
   EXPECT_EQ(op("Mfcc", {empty({0, 1, kVast}), 16000}).shape(), (Shape{0, 1, 13}));
   EXPECT_EQ(
       op("CombinedNonMaxSuppression", {empty({1, kVast, 0, 4}), empty({1, kVast, 0}), 1, 1, 0.5, 0})
