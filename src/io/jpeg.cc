@@ -8,6 +8,7 @@
 
 #include "core/errors.h"
 #include "core/function_ref.h"
+#include "core/memory_limit.h"
 #include "io/image_codecs.h"
 
 namespace brook::io {
@@ -145,6 +146,8 @@ Value decode_jpeg(std::string_view bytes, const JpegDecoding& options) {
   codec.scale_denom = options.ratio;
   codec.do_fancy_upsampling = options.fancy_upscaling ? TRUE : FALSE;
   codec.dct_method = options.accurate_dct ? JDCT_ISLOW : JDCT_IFAST;
+  // libjpeg then keeps a 16-bit coefficient for each sample of the full image.
+  if (jpeg_has_multiple_scans(&codec)) expect_heap(2 * shape.num_elements());
   codec.errors.guard([&] { jpeg_start_decompress(&codec); });
 
   Value image = Value::zeros(DType::kUInt8,
