@@ -10,7 +10,7 @@ void fill_buffer(TF_Buffer& buffer, std::string_view bytes) {
   if (buffer.data != nullptr) throw invalid_argument("the TF_Buffer to fill must be empty");
   char* copy = static_cast<char*>(std::malloc(std::max<size_t>(bytes.size(), 1)));
   if (copy == nullptr) throw std::bad_alloc();
-  std::ranges::copy(bytes, copy);
+  bytes.copy(copy, bytes.size());
   buffer = {copy, bytes.size(), [](void* data, size_t /*length*/) { std::free(data); }};
 }
 

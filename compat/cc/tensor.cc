@@ -157,7 +157,8 @@ Tensor tensor::DeepCopy(const Tensor& source) {
   if (source.dtype() == DT_STRING) {
     copy.flat<tstring>() = source.flat<tstring>();
   } else {
-    std::ranges::copy(source.tensor_data(), static_cast<char*>(copy.data()));
+    std::copy_n(source.tensor_data().data(), source.tensor_data().size(),
+                static_cast<char*>(copy.data()));
   }
   return copy;
 }

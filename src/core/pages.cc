@@ -3,8 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
+
+#include "core/parallel.h"
 
 namespace brook {
 namespace {
@@ -12,6 +15,7 @@ namespace {
 constexpr size_t kHugePage = 2 << 20;
 constexpr size_t kSharedMapping = 64 << 20;
 constexpr size_t kLargestSharing = 4 << 20;
+constexpr size_t kPagesForEachAhead = 2;
 
 size_t whole_pages(size_t bytes) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
@@ -42,9 +46,29 @@ void* PageSource::take(size_t bytes) {
     next_ = map_aligned_to_huge_page(kSharedMapping);
     if (next_ == nullptr) return map_aligned_to_huge_page(bytes);  // Address space is short.
     left_ = kSharedMapping;
+    filled_ = 0;
   }
+  if (bytes > filled_) fill_ahead(bytes);
+  filled_ -= bytes;
   left_ -= bytes;
   return std::exchange(next_, next_ + bytes);
+}
+
+// A small block's first use would stall on one huge page, while the other cores wait.
+void PageSource::fill_ahead(size_t bytes) {
+  const size_t needed = (bytes - filled_ + kHugePage - 1) / kHugePage;
+  // A process that has used little memory is not given much more.
+  const size_t at_once = std::min<size_t>(max_threads(), 1 + huge_pages_ / kPagesForEachAhead);
+  const size_t pages =
+      std::min((needed + at_once - 1) / at_once * at_once, (left_ - filled_) / kHugePage);
+  std::byte* first = next_ + filled_;
+  if (at_once > 1) {
+    parallel_tasks(static_cast<int64_t>(pages), [&](int64_t page, int /*thread*/) {
+      *static_cast<volatile std::byte*>(first + page * kHugePage) = {};
+    });
+  }
+  filled_ += pages * kHugePage;
+  huge_pages_ += pages;
 }
 
 void PageSource::give_back(void* pages, size_t bytes) { munmap(pages, whole_pages(bytes)); }

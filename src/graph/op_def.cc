@@ -1,10 +1,13 @@
 #include "graph/op_def.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
+#include <mutex>
 
 #include "core/errors.h"
 #include "core/print.h"
+#include "graph/op_notation.h"
 
 namespace brook {
 namespace {
@@ -36,8 +39,65 @@ bool OpDef::is_pure() const {
          std::ranges::none_of(outputs, &ArgDef::is_ref);
 }
 
+OpBuilder& OpBuilder::input(std::string_view spec) {
+  notation_->add(OpNotation::Part::kInput, spec);
+  return *this;
+}
+
+OpBuilder& OpBuilder::output(std::string_view spec) {
+  notation_->add(OpNotation::Part::kOutput, spec);
+  return *this;
+}
+
+OpBuilder& OpBuilder::attr(std::string_view spec) {
+  notation_->add(OpNotation::Part::kAttr, spec);
+  return *this;
+}
+
+OpBuilder& OpBuilder::stateful() {
+  def_->is_stateful = true;
+  return *this;
+}
+
+OpBuilder& OpBuilder::shape(ShapeRule rule) {
+  def_->shape_rule = rule;
+  return *this;
+}
+
+OpBuilder& OpBuilder::kernel(KernelFunction function) {
+  def_->kernel_function = function;
+  return *this;
+}
+
+OpBuilder& OpBuilder::gradient(GradientFunction function, Keeps keeps) {
+  def_->gradient = function;
+  def_->keeps = keeps;
+  return *this;
+}
+
+OpBuilder& OpBuilder::not_differentiable() {
+  def_->is_not_differentiable = true;
+  return *this;
+}
+
 struct OpRegistry::Table {
-  std::map<std::string, OpDef, std::less<>> ops;
+  struct Entry {
+    OpDef def;
+    OpNotation notation;
+    std::atomic<bool> is_read = false;
+  };
+
+  const OpDef* complete(Entry& entry) {
+    if (!entry.is_read.load(std::memory_order_acquire)) {
+      const std::scoped_lock lock(mutex);
+      if (!entry.is_read.load(std::memory_order_relaxed)) entry.notation.read_into(entry.def);
+      entry.is_read.store(true, std::memory_order_release);
+    }
+    return &entry.def;
+  }
+
+  std::map<std::string, Entry, std::less<>> ops;
+  std::mutex mutex;
 };
 
 OpRegistry::OpRegistry() : table_(std::make_unique<Table>()) {}
@@ -46,13 +106,13 @@ OpRegistry::~OpRegistry() = default;
 OpBuilder OpRegistry::add(std::string_view name) {
   const auto [entry, is_new] = table_->ops.try_emplace(std::string(name));
   if (!is_new) throw already_exists("op {} is registered twice", name);
-  entry->second.name = name;
-  return OpBuilder(entry->second);
+  entry->second.def.name = name;
+  return {entry->second.def, entry->second.notation};
 }
 
 const OpDef* OpRegistry::find(std::string_view name) const {
   const auto found = table_->ops.find(name);
-  return found == table_->ops.end() ? nullptr : &found->second;
+  return found == table_->ops.end() ? nullptr : table_->complete(found->second);
 }
 
 const OpDef& OpRegistry::at(std::string_view name) const {
@@ -63,7 +123,7 @@ const OpDef& OpRegistry::at(std::string_view name) const {
 
 std::vector<const OpDef*> OpRegistry::all() const {
   std::vector<const OpDef*> defs;
-  for (const auto& [name, def] : table_->ops) defs.push_back(&def);
+  for (auto& [name, entry] : table_->ops) defs.push_back(table_->complete(entry));
   return defs;
 }
 

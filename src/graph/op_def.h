@@ -18,6 +18,8 @@
 
 namespace brook {
 
+class OpNotation;
+
 // An input or output. Exactly one of `dtype`, `type_attr` and `type_list_attr` is set.
 struct ArgDef {
   std::string name;
@@ -106,14 +108,14 @@ struct OpDef {
 //   input, output   "x: T"   "axis: int32"   "values: N * T"   "ref: Ref(T)"   "args: Tin"
 //   attr            "T: type"   "T: {half, float} = float"   "T: {numbertype, bool}"
 //                   "N: int >= 1"   "alpha: float = 0.2"   "keep_dims: bool = false"
-//                   "name: string = ''"   "padding: {'SAME', 'VALID'}"   "f: func"   "value:
-//                   tensor" "strides: list(int) >= 4 = [1, 1, 1, 1]"   "Tin: list(type) >= 0 = []"
+//                   "name: string = ''"   "padding: {'SAME', 'VALID'}"   "f: func"   "v: tensor"
+//                   "strides: list(int) >= 4 = [1, 1, 1, 1]"   "Tin: list(type) >= 0 = []"
 //                   "T: list({float, int64})"   "shape: shape = unknown"   "shape: shape = [2, -1]"
 //
 // `realnumbertype` is the integers and floats, and `numbertype` those and the complex types.
 class OpBuilder {
  public:
-  explicit OpBuilder(OpDef& def) : def_(&def) {}
+  OpBuilder(OpDef& def, OpNotation& notation) : def_(&def), notation_(&notation) {}
 
   OpBuilder& input(std::string_view spec);
   OpBuilder& output(std::string_view spec);
@@ -150,6 +152,7 @@ class OpBuilder {
   };
 
   OpDef* def_;
+  OpNotation* notation_;
 };
 
 class OpRegistry {

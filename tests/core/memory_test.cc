@@ -1,6 +1,8 @@
 #include <thread>
 
 #include "core/allocator.h"
+#include "core/pages.h"
+#include "core/parallel.h"
 #include "core/value.h"
 #include "support/testing.h"
 
@@ -40,6 +42,20 @@ TEST(Allocator, ABlockSurvivesTheReturnOfThoseThatShareItsHugePage) {
   for (int i = 1; i < 40; i += 2) {
     EXPECT_EQ(blocks[i].data<uint8_t>()[0], i);
     EXPECT_EQ(blocks[i].data<uint8_t>()[blocks[i].bytes() - 1], i);
+  }
+}
+
+TEST(Allocator, PagesThatAreClearedAheadAreNeverThoseOfABlockInUse) {
+  const ThreadLimit threads(3);
+  PageSource source;
+  std::vector<std::span<uint8_t>> blocks;
+  for (size_t bytes = 130'000; blocks.size() < 50; bytes = (bytes * 7 + 130'000) % 4'000'000 + 1) {
+    blocks.emplace_back(static_cast<uint8_t*>(source.take(bytes)), bytes);
+    std::memset(blocks.back().data(), 1, bytes);
+  }
+  for (const std::span<uint8_t> block : blocks) {
+    EXPECT_EQ(std::memchr(block.data(), 0, block.size()), nullptr);
+    PageSource::give_back(block.data(), block.size());
   }
 }
 

@@ -66,6 +66,19 @@ TEST(NameTable, NamesClashWithoutRegardToCase) {
   EXPECT_EQ(names.unique("x"), "x_2");
 }
 
+TEST(Registry, ReadsAnOpsNotationOnceAndNamesTheOpIfItIsMalformed) {
+  OpRegistry registry;
+  registry.add("Good").input("xs: Tin").attr("Tin: list(type)").output("y: float");
+  registry.add("Bad").input("x: T").attr("T: {half");
+  for (int turn = 0; turn < 2; ++turn) {
+    const OpDef& good = registry.at("Good");
+    ASSERT_EQ(good.inputs.size(), 1);
+    EXPECT_EQ(good.inputs[0].type_list_attr, "Tin");
+    EXPECT_EQ(good.outputs.at(0).dtype, DType::kFloat32);
+    expect_error(StatusCode::kInternal, "definition of Bad", [&] { registry.at("Bad"); });
+  }
+}
+
 TEST(Registry, EveryOpHasAShapeRuleAndItsArgumentsNameItsAttrs) {
   for (const OpDef* def : op_registry().all()) {
     EXPECT_NE(def->shape_rule, nullptr) << def->name;

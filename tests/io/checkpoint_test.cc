@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include "brook/files.h"
 #include "core/errors.h"
@@ -68,6 +69,30 @@ TEST(Crc32c, OfALongTextIsThatOfItsShortPiecesInTurn) {
   uint32_t crc = 7;
   for (size_t i = 0; i < bytes.size(); i += 5) crc = io::crc32c(bytes.substr(i, 5), crc);
   EXPECT_EQ(io::crc32c(bytes, 7), crc);
+}
+
+TEST(Crc32c, OfTwoPartsJoinsIntoThatOfTheWhole) {
+  const std::string whole = std::string(70'001, 'a') + "123456789";
+  for (const size_t cut : {0, 1, 4096, 70'005, 70'010}) {
+    const std::string second = whole.substr(cut);
+    EXPECT_EQ(
+        io::joined_crc32c(io::crc32c(whole.substr(0, cut)), io::crc32c(second), second.size()),
+        io::crc32c(whole));
+  }
+}
+
+TEST(Checkpoint, ALargeTensorIsReadWholeAndDamageInAnyPartOfItIsFound) {
+  const TempFolder folder;
+  const Tensor w = random_tensor(DType::kInt32, {300'001});
+  const std::string shard = io::shard_path(folder / "c", 0, 1);
+  for (const int offset : {0, 600'000, 1'200'003}) {
+    save_slice(folder / "c", "", w);
+    expect_close(restore_slice(folder / "c", ""), w, 0);
+    std::fstream(shard, std::ios::in | std::ios::out)
+        .seekp(offset)
+        .put(static_cast<char>(~value_of(w).data<char>()[offset]));
+    expect_error(StatusCode::kDataLoss, "checksum", [&] { restore_slice(folder / "c", ""); });
+  }
 }
 
 TEST(Table, RoundTripsOverManyBlocks) {

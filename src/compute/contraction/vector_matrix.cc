@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 #include "compute/contraction/strategy.h"
 #include "core/errors.h"
@@ -113,7 +114,11 @@ class VectorMatrix final : public Strategy {
         const int64_t width = std::min(kPanelWidth, outputs_.extent - first);
         for (int64_t k = 0; k < depth_.extent; ++k, to += kPanelWidth) {
           const float* from = static_cast<const float*>(b) + k * depth_.b + first * outputs_.b;
-          for (int64_t i = 0; i < kPanelWidth; ++i) to[i] = i < width ? from[i * outputs_.b] : 0;
+          if (width == kPanelWidth && outputs_.b == 1) {
+            std::memcpy(to, from, kPanelWidth * sizeof(float));
+          } else {
+            for (int64_t i = 0; i < kPanelWidth; ++i) to[i] = i < width ? from[i * outputs_.b] : 0;
+          }
         }
       }
     });

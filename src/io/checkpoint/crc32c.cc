@@ -22,14 +22,19 @@ constexpr uint32_t multiply(uint32_t a, uint32_t b) {
   return product;
 }
 
+// What a state is multiplied by as so many bytes pass.
+constexpr uint32_t factor_of(uint64_t bytes) {
+  uint32_t factor = 1U << 31;                                 // 1
+  for (uint32_t power = 1U << 23; bytes != 0; bytes >>= 1) {  // From x^8.
+    if ((bytes & 1) != 0) factor = multiply(factor, power);
+    power = multiply(power, power);
+  }
+  return factor;
+}
+
 // The instruction takes three cycles but can start in each, so three stripes are summed at once.
 constexpr size_t kStripeBytes = 16 << 10;
-// What a state is multiplied by as a stripe passes.
-constexpr uint32_t kStripeFactor = [] {
-  uint32_t power = 1U << 30;  // x
-  for (size_t bits = 1; bits < 8 * kStripeBytes; bits *= 2) power = multiply(power, power);
-  return power;
-}();
+constexpr uint32_t kStripeFactor = factor_of(kStripeBytes);
 
 constexpr std::array<uint32_t, 256> kByteTable = [] {
   std::array<uint32_t, 256> table{};
@@ -92,6 +97,10 @@ uint32_t crc32c(std::string_view bytes, uint32_t crc) {
     state = state >> 8 ^ kByteTable[(state ^ static_cast<uint8_t>(byte)) & 0xff];
   }
   return ~static_cast<uint32_t>(state);
+}
+
+uint32_t joined_crc32c(uint32_t first, uint32_t second, uint64_t second_bytes) {
+  return multiply(first, factor_of(second_bytes)) ^ second;
 }
 
 }  // namespace brook::io

@@ -1,11 +1,13 @@
 #include "io/checkpoint/elements.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <vector>
 
 #include "core/allocator.h"
 #include "core/errors.h"
+#include "core/parallel.h"
 #include "io/checkpoint/crc32c.h"
 #include "io/raw_elements.h"
 
@@ -24,15 +26,27 @@ uint32_t add_length(uint64_t length, uint32_t crc) {
   return crc32c({reinterpret_cast<const char*>(&length), length > UINT32_MAX ? 8U : 4U}, crc);
 }
 
+// In parallel.
+void for_each_piece(const CheckpointEntry& entry,
+                    FunctionRef<void(int64_t start, int64_t count)> visit) {
+  parallel_tasks(ceil_div(entry.size, kPieceBytes), [&](int64_t piece, int /*thread*/) {
+    const int64_t start = piece * kPieceBytes;
+    visit(start, std::min(kPieceBytes, entry.size - start));
+  });
+}
+
 // Each reader returns the CRC of what it read.
 
 uint32_t read_numbers(const InputFile& shard, const CheckpointEntry& entry, Value& value) {
-  uint32_t crc = 0;
-  for (int64_t done = 0; done < entry.size; done += kPieceBytes) {
-    const int64_t count = std::min(kPieceBytes, entry.size - done);
-    char* piece = value.mutable_data<char>() + done;
-    shard.read(entry.offset + done, piece, count);
-    crc = crc32c({piece, static_cast<size_t>(count)}, crc);
+  char* bytes = value.mutable_data<char>();
+  std::vector<uint32_t> crcs(ceil_div(entry.size, kPieceBytes));
+  for_each_piece(entry, [&](int64_t start, int64_t count) {
+    shard.read(entry.offset + start, bytes + start, count);
+    crcs[start / kPieceBytes] = crc32c({bytes + start, static_cast<size_t>(count)});
+  });
+  uint32_t crc = crcs.empty() ? 0 : crcs[0];
+  for (int64_t i = 1; i < std::ssize(crcs); ++i) {
+    crc = joined_crc32c(crc, crcs[i], std::min(kPieceBytes, entry.size - i * kPieceBytes));
   }
   normalize_bools(value);
   return crc;
@@ -104,13 +118,14 @@ Value read_elements(const InputFile& shard, const CheckpointEntry& entry) {
 bool has_same_bytes(const InputFile& shard, const CheckpointEntry& entry, const Value& value) {
   check_elements_fit(shard, entry);
   if (entry.size != value.byte_size()) return false;
-  const Scratch piece(kPieceBytes);
-  for (int64_t done = 0; done < entry.size; done += kPieceBytes) {
-    const int64_t count = std::min(kPieceBytes, entry.size - done);
-    shard.read(entry.offset + done, piece.data(), count);
-    if (std::memcmp(piece.data(), value.data() + done, count) != 0) return false;
-  }
-  return true;
+  std::atomic<bool> is_same = true;
+  for_each_piece(entry, [&](int64_t start, int64_t count) {
+    if (!is_same) return;
+    const Scratch piece(count);
+    shard.read(entry.offset + start, piece.data(), count);
+    if (std::memcmp(piece.data(), value.data() + start, count) != 0) is_same = false;
+  });
+  return is_same;
 }
 
 CheckpointEntry write_elements(OutputFile& shard, const Value& value) {

@@ -8,6 +8,8 @@ namespace {
 
 // SaveV2 and RestoreV2 both start with a prefix, the tensors' names and their slices.
 constexpr int kFirstTensor = 3;
+// The threads share the pieces of a tensor this large, and otherwise take whole tensors.
+constexpr int64_t kLargeTensorBytes = 512 << 10;
 
 const std::string& checked_prefix(KernelContext& c, const std::string& prefix, bool writing) {
   c.run().check_file_access(io::parent_folder(prefix), writing);
@@ -55,13 +57,18 @@ void restore_kernel(KernelContext& c) {
   // Equal tensors share their memory until one of them is written.
   const std::vector<size_t> twins = reader.find_twins(names);
   for (const bool reads_twins : {false, true}) {
-    parallel_tasks(count, [&](int64_t i, int /*thread*/) {
-      const bool is_twin = std::cmp_not_equal(twins[i], i);
-      if (is_twin != reads_twins || !c.is_output_used(static_cast<int>(i))) return;
+    const auto read = [&](int64_t i, bool reads_large) {
+      if (std::cmp_not_equal(twins[i], i) != reads_twins ||
+          (reader.entry(names[i]).size >= kLargeTensorBytes) != reads_large ||
+          !c.is_output_used(static_cast<int>(i))) {
+        return;
+      }
       c.run().check_cancelled();
       values[i] = slices[i].empty() ? reader.read_sharing(names[i], values[twins[i]])
                                     : reader.read(names[i], io::Slice::parse(slices[i]));
-    });
+    };
+    for (int i = 0; i < count; ++i) read(i, /*reads_large=*/true);
+    parallel_tasks(count, [&](int64_t i, int /*thread*/) { read(i, /*reads_large=*/false); });
   }
   for (int i = 0; i < count; ++i) {
     if (values[i].defined()) c.set_output(i, std::move(values[i]));

@@ -1,4 +1,4 @@
-// Reads the notation of op definitions.
+#include "graph/op_notation.h"
 
 #include <algorithm>
 #include <charconv>
@@ -26,7 +26,7 @@ class SpecReader {
       arg.number_attr = type;
       type = word();
     }
-    // "dtype" and "Tin" name attrs; which of the two kinds is settled once the attr is declared.
+    // "dtype" and "Tin" name attrs; which of the two kinds is settled once the attrs are read.
     if (const auto dtype = dtype_from_name(type)) {
       arg.dtype = *dtype;
     } else {
@@ -187,7 +187,6 @@ class SpecReader {
   std::string_view rest_;
 };
 
-// Arguments and attrs may be declared in either order.
 void mark_type_lists(OpDef& def) {
   for (std::vector<ArgDef>* args : {&def.inputs, &def.outputs}) {
     for (ArgDef& arg : *args) {
@@ -199,48 +198,29 @@ void mark_type_lists(OpDef& def) {
 
 }  // namespace
 
-OpBuilder& OpBuilder::input(std::string_view spec) {
-  def_->inputs.push_back(SpecReader(def_->name, spec).read_arg());
-  mark_type_lists(*def_);
-  return *this;
+void OpNotation::add(Part part, std::string_view spec) {
+  specs_.append(1, static_cast<char>(part)).append(spec).push_back('\0');
 }
 
-OpBuilder& OpBuilder::output(std::string_view spec) {
-  def_->outputs.push_back(SpecReader(def_->name, spec).read_arg());
-  mark_type_lists(*def_);
-  return *this;
-}
-
-OpBuilder& OpBuilder::attr(std::string_view spec) {
-  def_->attrs.push_back(SpecReader(def_->name, spec).read_attr());
-  if (def_->attrs.back().is_list) mark_type_lists(*def_);
-  return *this;
-}
-
-OpBuilder& OpBuilder::stateful() {
-  def_->is_stateful = true;
-  return *this;
-}
-
-OpBuilder& OpBuilder::shape(ShapeRule rule) {
-  def_->shape_rule = rule;
-  return *this;
-}
-
-OpBuilder& OpBuilder::kernel(KernelFunction function) {
-  def_->kernel_function = function;
-  return *this;
-}
-
-OpBuilder& OpBuilder::gradient(GradientFunction function, Keeps keeps) {
-  def_->gradient = function;
-  def_->keeps = keeps;
-  return *this;
-}
-
-OpBuilder& OpBuilder::not_differentiable() {
-  def_->is_not_differentiable = true;
-  return *this;
+void OpNotation::read_into(OpDef& def) const {
+  std::vector<ArgDef> inputs;
+  std::vector<ArgDef> outputs;
+  std::vector<AttrDef> attrs;
+  for (size_t at = 0; at < specs_.size();) {
+    const auto part = static_cast<Part>(specs_[at]);
+    const std::string_view spec = &specs_[at + 1];
+    at += spec.size() + 2;
+    SpecReader reader(def.name, spec);
+    if (part == Part::kAttr) {
+      attrs.push_back(reader.read_attr());
+    } else {
+      (part == Part::kInput ? inputs : outputs).push_back(reader.read_arg());
+    }
+  }
+  def.inputs = std::move(inputs);
+  def.outputs = std::move(outputs);
+  def.attrs = std::move(attrs);
+  mark_type_lists(def);
 }
 
 }  // namespace brook
