@@ -15,8 +15,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET != HWY_SCALAR
 
-// A row this long is read in four places at once, which keeps more requests to memory in flight.
+// Reading in four places at once keeps more requests to memory in flight, if each run is long.
 constexpr size_t kMinStreamedBytes = 8192;
+constexpr int kStreams = 4;
 
 // Highway's Min and Max drop a NaN on one side.
 template <Reduction kOp, class V>
@@ -55,36 +56,68 @@ HWY_INLINE void prefetch_next_page(const void* address) {
   __builtin_prefetch(static_cast<const char*>(address) + 4096);
 }
 
-// Folds each row of `length` adjacent elements, at least a vector's worth, into one.
-template <Reduction kOp, class D, class T>
-void fold_along_rows(D d, const T* from, T* to, Loop rows, int64_t length) {
+// Folds each of `kRows` rows into one element, in an order that is the same for any `kRows`. The
+// last vector of a row overlaps the one before it, in the lanes that are `repeated`.
+template <Reduction kOp, int kRows, class D, class T>
+HWY_INLINE void fold_lines(D d, const T* from, T* to, Loop rows, int64_t length,
+                           hn::Mask<D> repeated) {
   constexpr int64_t kLanes = hn::MaxLanes(D());
   const auto identity = hn::Set(d, fold_identity<kOp, T>());
-  // The last vector of a row overlaps the one before it.
   const int64_t last = length - kLanes;
-  const auto repeated = hn::FirstN(d, -length & (kLanes - 1));
-  for (int64_t row = 0; row < rows.extent; ++row) {
-    const T* line = from + row * rows.from;
-    auto total = hn::IfThenElse(repeated, identity, hn::LoadU(d, line + last));
-    int64_t i = 0;
-    prefetch_next_page(line + last);
-    if (length * sizeof(T) >= kMinStreamedBytes) {
-      const int64_t quarter = last / (8 * kLanes) * 2 * kLanes;
-      for (; i < quarter; i += 2 * kLanes) {
-        total = fold_vectors<kOp>(
-            total, fold_vectors<kOp>(fold_tree<kOp, 4>(d, line + i, quarter),
-                                     fold_tree<kOp, 4>(d, line + i + kLanes, quarter)));
+  hn::Vec<D> totals[kRows];
+#pragma GCC unroll 4
+  for (int row = 0; row < kRows; ++row) {
+    totals[row] = hn::IfThenElse(repeated, identity, hn::LoadU(d, from + row * rows.from + last));
+  }
+  int64_t i = 0;
+  if constexpr (kRows == 1) {
+    prefetch_next_page(from + last);
+    if (HWY_UNLIKELY(length * sizeof(T) >= kStreams * kMinStreamedBytes)) {
+      const int64_t part = last / (kStreams * 2 * kLanes) * 2 * kLanes;
+      for (; i < part; i += 2 * kLanes) {
+        totals[0] = fold_vectors<kOp>(
+            totals[0], fold_vectors<kOp>(fold_tree<kOp, kStreams>(d, from + i, part),
+                                         fold_tree<kOp, kStreams>(d, from + i + kLanes, part)));
       }
-      i = 4 * quarter;
+      i = kStreams * part;
     }
-    for (; i + 3 * kLanes < last; i += 4 * kLanes) {
-      for (size_t byte = 0; byte < 4 * kLanes * sizeof(T); byte += kLineBytes) {
-        prefetch_next_page(line + i + byte / sizeof(T));
-      }
-      total = fold_vectors<kOp>(total, fold_tree<kOp, 4>(d, line + i, kLanes));
+  }
+  for (; i + 3 * kLanes < last; i += 4 * kLanes) {
+    for (size_t byte = 0; kRows == 1 && byte < 4 * kLanes * sizeof(T); byte += kLineBytes) {
+      prefetch_next_page(from + i + byte / sizeof(T));
     }
-    for (; i < last; i += kLanes) total = fold_vectors<kOp>(total, hn::LoadU(d, line + i));
-    to[row * rows.to] = fold_two<kOp>(to[row * rows.to], fold_lanes<kOp>(d, total));
+#pragma GCC unroll 4
+    for (int row = 0; row < kRows; ++row) {
+      const auto four = fold_tree<kOp, 4>(d, from + row * rows.from + i, kLanes);
+      totals[row] = fold_vectors<kOp>(totals[row], four);
+    }
+  }
+#pragma GCC unroll 4
+  for (int row = 0; row < kRows; ++row, from += rows.from, to += rows.to) {
+    auto total = totals[row];
+    for (int64_t j = i; j < last; j += kLanes)
+      total = fold_vectors<kOp>(total, hn::LoadU(d, from + j));
+    *to = fold_two<kOp>(*to, fold_lanes<kOp>(d, total));
+  }
+}
+
+// Folds each row of `length` adjacent elements, at least a vector's worth, into one.
+template <Reduction kOp, class D, class T>
+HWY_NOINLINE void fold_along_rows(D d, const T* from, T* to, Loop rows, int64_t length) {
+  const auto repeated = hn::FirstN(d, -length & (hn::MaxLanes(D()) - 1));
+  const size_t bytes = length * sizeof(T);
+  const int64_t part = rows.extent / kStreams;
+  int64_t row = 0;
+  if (bytes >= kMinStreamedBytes / 4 && bytes < kStreams * kMinStreamedBytes) {
+    const Loop apart = {kStreams, part * rows.from, part * rows.to};
+    for (; row < part; ++row) {
+      fold_lines<kOp, kStreams>(d, from + row * rows.from, to + row * rows.to, apart, length,
+                                repeated);
+    }
+    row = kStreams * part;
+  }
+  for (; row < rows.extent; ++row) {
+    fold_lines<kOp, 1>(d, from + row * rows.from, to + row * rows.to, rows, length, repeated);
   }
 }
 

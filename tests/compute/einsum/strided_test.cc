@@ -57,9 +57,9 @@ TEST(StridedCopy, TransposesOfEveryKindAndWidth) {
 TEST(StridedReduce, SumsAndMaximaOfEveryKind) {
   using enum compute::Reduction;
   const std::pair<Shape, Dims> cases[] = {
-      {{70'001}, {0}},     {{3, 2111}, {1}},       {{900, 3}, {1}},  {{900, 13}, {1}},
-      {{9001, 3}, {0}},    {{301, 133}, {0}},      {{9, 4500}, {0}}, {{30, 40, 35}, {0, 2}},
-      {{30, 40, 35}, {1}}, {{5, 6, 7, 8}, {0, 2}},
+      {{70'001}, {0}},     {{3, 2111}, {1}},       {{900, 3}, {1}},   {{900, 13}, {1}},
+      {{9001, 3}, {0}},    {{301, 133}, {0}},      {{9, 4500}, {0}},  {{30, 40, 35}, {0, 2}},
+      {{30, 40, 35}, {1}}, {{5, 6, 7, 8}, {0, 2}}, {{23, 1037}, {1}}, {{3, 9, 531}, {0, 2}},
   };
   for (const auto& [shape, axes] : cases) {
     Shape kept = shape;
@@ -82,6 +82,18 @@ TEST(StridedReduce, SumsAndMaximaOfEveryKind) {
         EXPECT_TRUE(compute::reduce(kMax, y, axes).is_identical_to(compute::cast(maxima, dtype)))
             << y.to_string();
       }
+    });
+  }
+}
+
+TEST(StridedReduce, EqualRowsHaveEqualSumsWhereverTheyStand) {
+  for (const int64_t length : {100, 601, 3001, 9001}) {
+    const Value row = value_of(random_tensor(kFloat32, {1, length}));
+    const Value rows = compute::broadcast_to(row, {23, length});
+    on_each_instruction_set([&] {
+      const Value sums = compute::reduce(compute::Reduction::kSum, rows, Dims{1});
+      for (const float sum : sums.elements<float>())
+        EXPECT_EQ(sum, sums.data<float>()[0]) << length;
     });
   }
 }
