@@ -239,9 +239,9 @@ inline void free_plain(Block block) {
 // Stands before a block that counts against a budget. Such a block is told by its size, which is
 // in no class. Under the sanitizer, where sizes are exact, every block has a receipt.
 struct alignas(kAlignment) Receipt {
+  std::shared_ptr<MemoryBudget> budget;  // Never poisoned, or the leak checker would not see it.
   Block whole;
   size_t charge;
-  std::shared_ptr<MemoryBudget> budget;
 };
 
 bool has_receipt(Block block) { return kSanitized || block.bytes % kAlignment != 0; }
@@ -253,8 +253,8 @@ bool has_receipt(Block block) { return kSanitized || block.bytes % kAlignment !=
   try {
     const Block whole = allocate_plain(charge);
     auto* receipt =
-        new (whole.data) Receipt{whole, charge, budget ? budget->shared_from_this() : nullptr};
-    ASAN_POISON_MEMORY_REGION(receipt, sizeof(Receipt));
+        new (whole.data) Receipt{budget ? budget->shared_from_this() : nullptr, whole, charge};
+    ASAN_POISON_MEMORY_REGION(&receipt->whole, sizeof(Receipt) - sizeof(receipt->budget));
     return {receipt + 1, bytes};
   } catch (...) {
     if (budget != nullptr) budget->give_back(charge);

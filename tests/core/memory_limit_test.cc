@@ -11,6 +11,9 @@
 #include "core/value.h"
 #include "support/testing.h"
 
+// Null unless the program is linked with the leak checker.
+extern "C" [[gnu::weak]] int __lsan_do_recoverable_leak_check();
+
 namespace brook::testing {
 namespace {
 
@@ -48,6 +51,18 @@ TEST(MemoryLimit, EndsWithItsScopeAndItsBlocksOutliveIt) {
   }
   EXPECT_NO_THROW(Value(DType::kInt8, {2 * kMiB}));
   EXPECT_EQ(kept.int_at(0), 7);
+}
+
+// As a named table's entries do, in eager execution.
+TEST(MemoryLimit, ABlockThatOutlivesItShowsItsBudgetToTheLeakChecker) {
+  if (__lsan_do_recoverable_leak_check == nullptr) GTEST_SKIP() << "there is no leak checker";
+  Value kept;
+  // A thread's stack, with any stale pointer to the budget, ends with it.
+  std::thread([&] {
+    const MemoryLimit limit(kMiB);
+    kept = Value::scalar(7);
+  }).join();
+  EXPECT_EQ(__lsan_do_recoverable_leak_check(), 0);
 }
 
 TEST(MemoryLimit, HoldsOnThePoolsThreads) {
