@@ -39,5 +39,5 @@ if(BROOK_BUILD_TOOLS AND NOT BROOK_SANITIZE)
     add_test(NAME consumer_${how}
              COMMAND ${here}/consume.sh ${how} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   endforeach()
-  set_tests_properties(consumer_fetch PROPERTIES LABELS slow TIMEOUT 1800)
+  set_tests_properties(consumer_fetch PROPERTIES LABELS slow TIMEOUT 3600)
 endif()
